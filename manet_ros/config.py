@@ -1,0 +1,180 @@
+"""Every setting, with its default, bounds and meaning. Options and parameters come from here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic.dataclasses import dataclass
+
+T = TypeVar("T")
+STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+MODALITIES = ("rgb", "thermal")
+TOPICS = {"rgb": "camera/rgb/image_raw", "thermal": "camera/thermal/image_raw"}
+Preset = Literal["auto", "realtime", "paper"]
+Ablation = Literal["none", "no-ma", "no-ia", "no-ga"]
+
+
+def setting(default: T, description: str, low: float | None = None, high: float | None = None) -> T:
+    return Field(default=default, description=description, ge=low, le=high)
+
+
+def build(kind: type[T], values: Mapping[str, Any]) -> T:
+    """Settings from a user's values, with a one-line error for the first wrong one."""
+    try:
+        return TypeAdapter(kind).validate_python(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = ".".join(map(str, problem["loc"])) or "settings"
+        if problem["type"] == "unexpected_keyword_argument":
+            raise ValueError(f"there is no setting {name!r}") from None
+        raise ValueError(f"{name}: {problem['msg']}, not {problem['input']!r}") from None
+
+
+def describe(kind: type) -> dict[str, dict[str, Any]]:
+    """Each setting's JSON schema: type, default, description, and bounds or choices."""
+    return dict(TypeAdapter(kind).json_schema()["properties"])
+
+
+@dataclass(frozen=True, config=STRICT)
+class ModelOptions:
+    preset: Preset = setting("auto", "Network and loop; auto is that of the weights, or realtime")
+    weights: str = setting("", "Weights file or folder; empty for ImageNet ResNet-18 from the hub")
+    device: str = setting("auto", "cpu, cuda or cuda:N; auto takes CUDA when present")
+    seed: int = setting(0, "Seed of every random draw", 0, 2**31 - 1)
+
+
+@dataclass(frozen=True, config=STRICT)
+class TrackerOptions(ModelOptions):
+    ablation: Ablation = setting("none", "Adapter to leave out, as in the paper's section 5.4")
+
+
+@dataclass(frozen=True, config=STRICT)
+class NodeSettings(TrackerOptions):
+    rgb_topic: str = setting(TOPICS["rgb"], "Colour images; none without that camera")
+    thermal_topic: str = setting(TOPICS["thermal"], "Thermal images; none without that camera")
+    reliability: Literal["auto", "reliable", "best_effort"] = setting(
+        "auto", "QoS of the image subscriptions; auto follows each publisher"
+    )
+    slop: float = setting(0.017, "Largest gap between the stamps of a pair, in seconds", 1e-6, 1)
+    queue_size: int = setting(30, "Images of one camera that may wait for a partner", 1, 1000)
+    history: int = setting(60, "Pairs kept, so that a box may be drawn on a past frame", 1, 1000)
+    threads: int = setting(2, "CPU threads of the tracker", 1, 256)
+
+
+@dataclass(frozen=True, config=STRICT)
+class ReplaySettings:
+    source: str = setting("", "Sequence folder, video or bag; empty for the generated scene")
+    box: str = setting("", "First box as x,y,w,h; empty for the source's own")
+    speed: float = setting(1.0, "Playback speed; 1 is as recorded", 0.001, 100)
+    out: str = setting("", "File for the boxes that arrive, a line per frame")
+    video: str = setting("", "File for a video of the overlay")
+    echo: int = setting(0, "Print every Nth target that arrives; 0 prints none", 0, 10**6)
+    rgb_topic: str = setting(TOPICS["rgb"], "Topic of the colour images, in the bag and out")
+    thermal_topic: str = setting(TOPICS["thermal"], "Topic of the thermal images, likewise")
+    patience: float = setting(300.0, "Seconds to wait for the tracker to start", 0.1, 3600)
+
+
+def camera_topics(settings: NodeSettings | ReplaySettings) -> dict[str, str]:
+    """The topic of each camera in use."""
+    topics = {"rgb": settings.rgb_topic, "thermal": settings.thermal_topic}
+    if used := {name: topic for name, topic in topics.items() if topic not in ("", "none")}:
+        return used
+    raise ValueError("rgb_topic and thermal_topic cannot both be none")
+
+
+@dataclass(frozen=True, config=STRICT)
+class TrainSettings(ModelOptions):
+    data: tuple[str, ...] = setting((), "Sequences, folders of sequences and folders of stills")
+    validation: tuple[str, ...] = setting((), "Sequences to track before, during and after")
+    out: str = setting("runs/manet", "Folder of the run; an unfinished run in it is resumed")
+    modalities: tuple[str, ...] = setting(MODALITIES, "Cameras of the model, one adapter each")
+    random_start: bool = setting(False, "Start from random weights instead of pretrained ones")
+    ga_epochs: int = setting(100, "Epochs of the GA stage; each visits every sequence", 0, 10**6)
+    ga_conv_rate: float = setting(1e-4, "Learning rate of the convolutions, GA stage", 0, 1)
+    ga_fc_rate: float = setting(1e-3, "Learning rate of the FC layers, GA stage", 0, 1)
+    ma_epochs: int = setting(100, "Epochs of the MA stage", 0, 10**6)
+    ma_conv_rate: float = setting(1e-4, "Learning rate of the convolutions, MA stage", 0, 1)
+    ma_fc_rate: float = setting(5e-4, "Learning rate of the FC layers, MA stage", 0, 1)
+    batch_frames: int = setting(8, "Frames in a batch, all of one sequence", 1, 256)
+    frame_positives: int = setting(4, "Positive samples of each frame", 1, 256)
+    frame_negatives: int = setting(12, "Negative samples of each frame", 1, 1024)
+    stills_per_epoch: int = setting(50, "Objects drawn from the stills in each epoch", 1, 10**6)
+    workers: int = setting(2, "Loader processes of each trainer process", 0, 256)
+    save_every: int = setting(100, "Steps between the states that a run resumes from", 1, 10**9)
+    validate_every: int = setting(20, "Epochs between validations", 1, 10**6)
+    validation_frames: int = setting(300, "Frames tracked of each validation sequence", 2, 10**9)
+
+
+@dataclass(frozen=True, config=STRICT)
+class LoopSettings:
+    """The numbers of the tracking loop. The defaults are the paper's, or else its authors' code's.
+
+    Checkpoints store them, so a new one needs a default that keeps the old behaviour.
+    """
+
+    candidates: int = setting(256, "Gaussian candidates a frame", 1, 4096)
+    fine_candidates: int = setting(0, "Further candidates close to the best", 0, 4096)
+    best: int = setting(1, "Top candidates that are averaged", 1, 64)
+    spread: float = setting(0.6, "Reach of the candidates, in target sizes", 0, 10)
+    spread_after_miss: float = setting(1.5, "The same after a frame without the target", 0, 10)
+    scale_step: float = setting(1.05, "Largest change of size in a frame", 1, 2)
+    squareness: float = setting(1.0, "1 reaches equally far both ways; 0 follows the box", 0, 1)
+    lost_after: int = setting(10, "Missed frames in a row that turn UNCERTAIN into LOST", 1, 10**6)
+
+    first_views: int = setting(1, "Shifted looks at the first frame", 1, 64)
+    first_positives: int = setting(500, "Positive samples of the first frame", 64, 10**4)
+    first_negatives: int = setting(5000, "Negative samples of the first frame", 128, 10**5)
+    first_iterations: int = setting(30, "Learning steps on the first frame", 1, 1000)
+    first_rate: float = setting(1e-4, "Their learning rate for FC4-5", 0, 1)
+    regression_samples: int = setting(1000, "Samples that fit the box regression", 64, 10**4)
+    ridge: float = setting(1000.0, "Its regularisation", 1e-6, 1e9)
+
+    positive_overlap: float = setting(0.7, "A positive overlaps the target by more", 0.5, 0.9)
+    first_negative_overlap: float = setting(0.5, "A first-frame negative, by less", 0.1, 0.7)
+    negative_overlap: float = setting(0.3, "A later negative, by less", 0.1, 0.7)
+    positives: int = setting(50, "Positive samples of each later frame", 1, 1000)
+    negatives: int = setting(200, "Negative samples of each later frame", 1, 1000)
+    short_memory: int = setting(20, "Frames of negatives, and of short-term positives", 1, 1000)
+    long_memory: int = setting(100, "Frames of long-term positives", 1, 1000)
+    update_interval: int = setting(10, "Frames between long-term updates", 1, 1000)
+    update_iterations: int = setting(15, "Learning steps of an update", 1, 1000)
+    update_rate: float = setting(2e-4, "Their learning rate for FC4-5", 0, 1)
+
+    optimizer: Literal["sgd", "adamw"] = setting("sgd", "Online optimiser")
+    fc6_rate_factor: float = setting(10.0, "FC6 learns this many times faster", 0, 1000)
+    batch_positives: int = setting(32, "Positives in a step", 1, 1024)
+    batch_negatives: int = setting(96, "Hard negatives in a step", 1, 1024)
+    negative_pool: int = setting(1024, "Negatives that they are the hardest of", 1, 10**4)
+    modality_dropout: float = setting(0.0, "Share of samples learned without one camera", 0, 1)
+    half_precision: bool = setting(False, "16-bit convolutions where the hardware has them")
+
+
+PAPER = LoopSettings()
+REALTIME = replace(
+    PAPER,
+    candidates=192,
+    fine_candidates=64,
+    best=5,
+    spread=0.8,
+    spread_after_miss=1.2,
+    squareness=0.5,
+    first_views=4,
+    first_positives=256,
+    first_negatives=2048,
+    first_iterations=40,
+    first_rate=1e-3,
+    regression_samples=512,
+    positives=16,
+    negatives=64,
+    update_interval=2,
+    update_iterations=1,
+    update_rate=3e-4,
+    optimizer="adamw",
+    fc6_rate_factor=1.0,
+    negative_pool=384,
+    modality_dropout=0.25,
+    half_precision=True,
+)
+PRESETS = {"realtime": REALTIME, "paper": PAPER}

@@ -1,0 +1,1 @@
+"""Images: checking, decoding, scaling, cropping and drawing."""

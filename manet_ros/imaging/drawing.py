@@ -1,0 +1,65 @@
+"""The annotated picture of a frame, and videos of such pictures."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.files import replacing
+from manet_ros.imaging.frame import Frame, size_of
+from manet_ros.target import State, Target
+
+COLOURS = {
+    State.TRACKING: (40, 220, 90),
+    State.UNCERTAIN: (255, 190, 30),
+    State.LOST: (255, 70, 60),
+}
+
+
+def draw(frame: Frame, target: Target | None) -> Array:
+    """The cameras side by side in RGB, with the box and the state on each."""
+    scale = max(frame.size[1] / 480, 0.8)
+    line = round(1.5 * scale)
+    panels = []
+    for modality in frame.images:
+        panel = frame.crop(modality, np.array([0, 0, *frame.size]), frame.size)
+        label, colour = f"{modality}  IDLE", (255, 255, 255)
+        if target is not None:
+            label = f"{modality}  {target.state.name} {target.confidence:.2f}"
+            colour = COLOURS[target.state]
+            corners = boxes.to_corners(np.array(target.box)).round().astype(np.int32)
+            cv2.polylines(panel, [corners.reshape(4, 2)], True, colour, line)
+        font, origin = cv2.FONT_HERSHEY_SIMPLEX, (round(8 * scale), round(22 * scale))
+        (width, _), _ = cv2.getTextSize(label, font, 0.6 * scale, line)
+        panel[: round(32 * scale), : width + 2 * origin[0]] //= 4
+        cv2.putText(panel, label, origin, font, 0.6 * scale, colour, line, cv2.LINE_AA)
+        panels.append(panel)
+    return np.hstack(panels)
+
+
+@contextmanager
+def video_writer(path: Path, rate: float) -> Iterator[Callable[[Array], None]]:
+    """A function that appends an RGB picture; the file appears once the block succeeds."""
+    if path.suffix.lower() not in (".mp4", ".avi", ".mkv", ".mov"):
+        raise ValueError(f"{path} must end in .mp4, .avi, .mkv or .mov")
+    writer = cv2.VideoWriter()
+    size = (0, 0)
+
+    def write(picture: Array) -> None:
+        nonlocal size
+        if not writer.isOpened():
+            size = size_of(picture)
+            if not writer.open(str(scratch), cv2.VideoWriter.fourcc(*"mp4v"), rate, size):
+                raise ValueError(f"OpenCV cannot write the {size[0]}x{size[1]} video {path}")
+        # OpenCV silently drops a picture of another size.
+        writer.write(cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_RGB2BGR))
+
+    with replacing(path) as scratch:
+        try:
+            yield write
+        finally:
+            writer.release()

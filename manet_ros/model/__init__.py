@@ -1,0 +1,1 @@
+"""The networks (generality, modality and instance adapters) and their files."""

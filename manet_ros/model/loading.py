@@ -1,0 +1,82 @@
+"""From a preset and a user's `weights` to a network."""
+
+import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from manet_ros.config import MODALITIES
+from manet_ros.model import imports
+from manet_ros.model.checkpoint import read_tensors, restore_network
+from manet_ros.model.network import Network
+
+HUB_MODEL = "timm/resnet18.tv_in1k"
+HUB_FILE = "model.safetensors"
+HUB_SHA256 = "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81"
+HUB_HELP = (
+    f"Download {HUB_FILE} from https://huggingface.co/{HUB_MODEL} and pass its folder as weights"
+)
+PAPER_HELP = (
+    "the paper preset needs weights: imagenet-vgg-m.mat from "
+    "https://www.vlfeat.org/matconvnet/pretrained/, the authors' .pth linked from "
+    "https://github.com/Alexadlu/MANet, or a checkpoint from `manet train --preset paper`"
+)
+
+
+def imagenet_weights() -> Path:
+    """The hub's ResNet-18. Once it is cached, the network is not touched."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(HUB_MODEL, HUB_FILE)
+    try:
+        path = Path(cached if isinstance(cached, str) else hf_hub_download(HUB_MODEL, HUB_FILE))
+    except Exception as error:  # the hub's errors share no base class across its releases
+        raise ValueError(f"could not fetch the weights of {HUB_MODEL}. {HUB_HELP}") from error
+    if hashlib.sha256(path.read_bytes()).hexdigest() != HUB_SHA256:
+        raise ValueError(f"{path} fails its checksum: delete it to fetch it again. {HUB_HELP}")
+    return path
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[None]:
+    """A foreign file can fail in any way; each becomes one message that names it."""
+    try:
+        yield
+    except Exception as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path} cannot be read as {kind}: {cause}") from error
+
+
+def _read(path: Path, modalities: tuple[str, ...]) -> Network:
+    if path.suffix.lower() == ".mat":
+        with _reading(path, "MatConvNet's VGG-M"):
+            return imports.from_matconvnet(path, modalities)
+    if path.suffix.lower() in (".pth", ".pt"):
+        with _reading(path, "the MANet authors' checkpoint"):
+            return imports.from_authors(path)
+    tensors, header = read_tensors(path)
+    if header is None:
+        with _reading(path, "a manet_ros checkpoint or an ImageNet ResNet-18"):
+            return imports.from_resnet18(tensors, modalities)
+    with _reading(path, "a manet_ros checkpoint"):
+        if header["training"].get("random_start"):
+            logging.getLogger(__name__).warning("%s began from random weights, not ImageNet", path)
+        return restore_network(tensors, header)
+
+
+def load_network(preset: str, weights: str, modalities: tuple[str, ...] | None = None) -> Network:
+    if preset == "paper" and not weights:
+        raise ValueError(PAPER_HELP)
+    path = Path(weights).expanduser() if weights else imagenet_weights()
+    if path.is_dir():
+        path /= HUB_FILE
+    if not path.is_file():
+        advice = PAPER_HELP if preset == "paper" else "leave weights empty for the default model"
+        raise ValueError(f"there is no weights file {path}; {advice}")
+    network = _read(path, MODALITIES if modalities is None else modalities)
+    if preset not in ("auto", network.preset):
+        raise ValueError(f"{path} holds weights for the {network.preset} preset, not {preset}")
+    if modalities not in (None, network.modalities):
+        raise ValueError(f"{path} has the modalities {network.modalities}, not {modalities}")
+    return network

@@ -1,0 +1,23 @@
+"""What the tracker answers for a frame."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+Box = tuple[float, float, float, float]
+
+
+class State(Enum):
+    TRACKING = "tracking"
+    UNCERTAIN = "uncertain"
+    LOST = "lost"
+
+
+@dataclass(frozen=True)
+class Target:
+    box: Box
+    """x, y, width and height in pixels. Unless TRACKING, where the target was last seen."""
+    confidence: float
+    """From 0 to 1; above one half while TRACKING."""
+    state: State
+    weights: dict[str, float]
+    """Each modality's share in this answer; 0 for one that was left out."""

@@ -1,0 +1,1 @@
+"""The tracking loop and its parts."""

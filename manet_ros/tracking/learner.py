@@ -1,0 +1,88 @@
+"""The instance adapter of one target, learned online with hard-negative mining."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from manet_ros.model.adapters import GRADIENT_CLIP, MOMENTUM, WEIGHT_DECAY, binary_loss
+from manet_ros.model.network import Network
+from manet_ros.tracking.memory import SampleMemory
+
+
+class Learner:
+    def __init__(
+        self, network: Network, positives: Tensor, negatives: Tensor, generator: torch.Generator
+    ) -> None:
+        """Learn the target from the samples of its first frame."""
+        self._settings = settings = network.settings
+        self._generator = generator
+        self._drop_cameras = network.drop_cameras
+        self._adapter = copy.deepcopy(network.instance)
+        self._adapter.new_domains(1, generator)
+        # A camera that joins later must add nothing until it has been learned.
+        network.by_camera(self._adapter.fc4.weight).mul_(network.cameras_in(positives).any(dim=0))
+        self._adapter.requires_grad_(True)
+        self._optimizer = self._new_optimizer()
+
+        first = SampleMemory(len(positives), positives), SampleMemory(len(negatives), negatives)
+        self._learn(*first, settings.first_iterations, settings.first_rate)
+        self._positives = SampleMemory(
+            settings.long_memory * settings.positives, first[0].draw(settings.positives, generator)
+        )
+        self._negatives = SampleMemory(
+            settings.short_memory * settings.negatives, first[1].draw(settings.negatives, generator)
+        )
+
+    @torch.no_grad()
+    def score(self, features: Tensor) -> Tensor:
+        """Log odds that each row shows the target."""
+        return self._adapter(features)
+
+    def remember(self, positives: Tensor, negatives: Tensor) -> None:
+        self._positives.add(positives)
+        self._negatives.add(negatives)
+
+    def update(self, long_term: bool) -> None:
+        settings = self._settings
+        newest = None if long_term else settings.short_memory * settings.positives
+        self._learn(
+            self._positives,
+            self._negatives,
+            settings.update_iterations,
+            settings.update_rate,
+            newest,
+        )
+
+    def _new_optimizer(self) -> torch.optim.Optimizer:
+        adapter = self._adapter
+        groups = [
+            {"params": [*adapter.fc4.parameters(), *adapter.fc5.parameters()], "factor": 1},
+            {"params": adapter.fc6.parameters(), "factor": self._settings.fc6_rate_factor},
+        ]
+        if self._settings.optimizer == "sgd":
+            return torch.optim.SGD(groups, lr=0, momentum=MOMENTUM, weight_decay=WEIGHT_DECAY)
+        return torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=True)
+
+    def _learn(
+        self,
+        positives: SampleMemory,
+        negatives: SampleMemory,
+        iterations: int,
+        rate: float,
+        newest: int | None = None,
+    ) -> None:
+        settings = self._settings
+        for group in self._optimizer.param_groups:
+            group["lr"] = rate * group["factor"]
+        for _ in range(iterations):
+            target = positives.draw(settings.batch_positives, self._generator, newest)
+            pool = negatives.draw(settings.negative_pool, self._generator)
+            hardest = self.score(pool).topk(min(settings.batch_negatives, len(pool))).indices
+            batch = self._drop_cameras(torch.cat([target, pool[hardest]]), self._generator)
+            with torch.enable_grad():
+                scores = self._adapter(batch, noise=self._generator)
+                binary_loss(scores[: len(target)], scores[len(target) :]).backward()
+            torch.nn.utils.clip_grad_norm_(self._adapter.parameters(), GRADIENT_CLIP)
+            self._optimizer.step()
+            self._optimizer.zero_grad()
