@@ -1,0 +1,1 @@
+"""Sequences, annotations, bags and generated scenes."""

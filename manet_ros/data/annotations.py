@@ -1,0 +1,97 @@
+"""Text files of boxes, as benchmarks ship them and as people save them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.files import read_text
+
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.IGNORECASE)
+_MISSING = {"na", "n/a", "#n/a", "null", "none"}
+_GROUPED = re.compile(r"-?[1-9],\d{3}")
+_COLUMN_NAMES = {"left": "x", "top": "y", "width": "w", "height": "h", "right": "x2"} | {
+    "bottom": "y2", "x1": "x", "y1": "y", "xmin": "x", "ymin": "y", "xmax": "x2", "ymax": "y2",
+}  # fmt: skip
+
+
+def _cells(line: str) -> list[str]:
+    """A row's values. Beside another separator, a comma inside a value is its decimal mark."""
+    line = re.sub(r"""["'\[\]()]""", "", line.split("#", 1)[0] if "#N/A" not in line else line)
+    line = line.replace("\N{MINUS SIGN}", "-").strip().strip(",;|")
+    cells = [cell.strip(",") for cell in re.split(r"[;|\s]+", line)]
+    if any(cell.count(",") > 1 for cell in cells) or re.search(r",\s|\s,", line) or len(cells) < 3:
+        cells = re.split(r"[,;|\s]+", line)
+    return ["nan" if cell.lower() in _MISSING else cell for cell in cells if cell]
+
+
+def read_table(path: Path) -> tuple[list[str], Array]:
+    """A file's column names, if it has any, and its rows of numbers."""
+    header: list[str] = []
+    rows: list[list[str]] = []
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
+        cells = _cells(line)
+        if not cells:
+            continue
+        numeric = [bool(_NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells]
+        if not rows and sum(numeric) * 2 < len(cells):  # a title or a header
+            header = [cell.lower() for cell in cells]
+        elif not all(numeric):
+            raise ValueError(f"{path}, line {number}: {cells[numeric.index(False)]!r} is no number")
+        elif rows and len(cells) != len(rows[0]):
+            raise ValueError(
+                f"{path}, line {number}: {len(cells)} numbers, after rows of {len(rows[0])}"
+            )
+        else:
+            rows.append(cells)
+    commas = [cell for row in rows for cell in row if "," in cell]
+    if commas and all(map(_GROUPED.fullmatch, commas)):
+        raise ValueError(
+            f"{path}: the comma in {commas[0]!r} may mark decimals or thousands; "
+            "save it with decimal points and no grouping"
+        )
+    table = np.array([[float(cell.replace(",", ".")) for cell in row] for row in rows], ndmin=2)
+    return header, table
+
+
+def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = False) -> Array:
+    """Rows of x, y, w, h, from those or from four corner points; a header's names come first.
+
+    GTOT's truth has `two_corners` a row, and the toolkits `round_corners` of results.
+    """
+    header, table = read_table(path)
+    if not table.size:
+        raise ValueError(f"{path} holds no boxes")
+    names = [_COLUMN_NAMES.get(name.replace("_", ""), name) for name in header]
+    if len(names) == table.shape[1] and "x3" not in names:
+        for wanted in (["x", "y", "w", "h"], ["x", "y", "x2", "y2"], ["cx", "cy", "w", "h"]):
+            if set(wanted) <= set(names):
+                table = table[:, [names.index(name) for name in wanted]]
+                if "cx" in wanted:
+                    table = boxes.from_centre(table[:, :2], table[:, 2:])
+                two_corners = "x2" in wanted
+                break
+    if table.shape[1] == 8:
+        # MATLAB rounds halves away from zero.
+        rounded = np.trunc(table + np.copysign(0.5, table))
+        return boxes.from_corners(rounded if round_corners else table)
+    if table.shape[1] != 4:
+        raise ValueError(
+            f"{path} has {table.shape[1]} numbers a row; a box is x,y,w,h or 8 corner numbers"
+        )
+    return np.hstack([table[:, :2], table[:, 2:] - table[:, :2]]) if two_corners else table
+
+
+def parse_box(text: str) -> Array:
+    try:
+        return np.array([float(cell.replace(",", ".")) for cell in _cells(text)]).reshape(4)
+    except ValueError:
+        raise ValueError(f"a box is four numbers, x,y,w,h, not {text!r}") from None
+
+
+def write_boxes(path: Path, rows: Array, corners: bool = False) -> None:
+    """As x,y,w,h, or as the eight `corners` numbers that GTOT's and RGBT234's toolkits read."""
+    table = boxes.to_corners(rows) if corners else rows
+    np.savetxt(path, table, fmt="%.3f", delimiter=" " if corners else ",")

@@ -1,0 +1,126 @@
+"""One camera's frames on disk: a folder of images or a video."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import cv2
+import numpy as np
+from natsort import natsorted, ns
+
+from manet_ros.boxes import Array
+from manet_ros.imaging.frame import checked_image
+
+IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"}
+DEFAULT_RATE = 30.0
+
+
+class Camera(Protocol):
+    @property
+    def rate(self) -> float: ...
+
+    @property
+    def files(self) -> list[Path]: ...
+
+    def __len__(self) -> int: ...
+
+    def read(self, indices: Iterable[int]) -> Iterator[Array]:
+        """The frames with these indices, which must not decrease."""
+
+
+def entries(folder: Path) -> list[Path]:
+    """A folder's contents in natural order (2 before 10), without hidden and archiver's files."""
+    listed = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    return natsorted(listed, key=lambda path: path.name, alg=ns.IGNORECASE)
+
+
+def images_in(folder: Path) -> list[Path]:
+    return [path for path in entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def read_image(path: Path) -> Array:
+    """RGB or one channel, at the file's own bit depth."""
+    data = np.fromfile(path, np.uint8)
+    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if data.size else None
+    if image is None:
+        raise ValueError(f"{path} is damaged or not an image")
+    image = checked_image(str(path), image)
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+class ImageFolder:
+    rate = DEFAULT_RATE
+
+    def __init__(self, folder: Path, names: list[str]) -> None:
+        self._folder = folder
+        self._names = np.array(names)  # one block, which loader workers share without copying
+
+    @property
+    def files(self) -> list[Path]:
+        return [self._folder / name for name in self._names]
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def read(self, indices: Iterable[int]) -> Iterator[Array]:
+        return (read_image(self._folder / self._names[index]) for index in indices)
+
+
+class Video:
+    SEEK_BEYOND = 30
+    """Frames; a shorter gap is quicker decoded than sought."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.files = [path]
+        rate = self._open().get(cv2.CAP_PROP_FPS)
+        self.rate = rate if rate > 0 else DEFAULT_RATE
+
+    def _open(self, *options: int) -> cv2.VideoCapture:
+        capture = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG, options)
+        if not capture.isOpened():
+            raise ValueError(f"{self._path} is damaged or not a video")
+        return capture
+
+    @cached_property
+    def _length(self) -> int:
+        # Headers only estimate the count, and packets are counted without decoding. A cut video
+        # has packets that are never shown, so disagreement is settled by decoding.
+        def count(capture: cv2.VideoCapture) -> int:
+            return sum(1 for _ in iter(capture.grab, False))
+
+        packets = count(self._open(cv2.CAP_PROP_FORMAT, -1))
+        capture = self._open()
+        capture.set(cv2.CAP_PROP_POS_FRAMES, max(packets - 1, 0))
+        return packets if count(capture) == 1 else count(self._open())
+
+    def __len__(self) -> int:
+        return self._length
+
+    def read(self, indices: Iterable[int]) -> Iterator[Array]:
+        capture, grabbed = self._open(), -1
+        for index in indices:
+            if index - grabbed > self.SEEK_BEYOND:
+                capture.set(cv2.CAP_PROP_POS_FRAMES, index)
+                grabbed = index - 1
+            reached = all(capture.grab() for _ in range(index - grabbed))
+            grabbed = index
+            decoded, image = capture.retrieve()
+            if not (reached and decoded):
+                raise ValueError(f"{self._path}: frame {index + 1} cannot be decoded")
+            yield cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def open_camera(path: Path) -> Camera:
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    camera: Camera = (
+        ImageFolder(path, [image.name for image in images_in(path)])
+        if path.is_dir()
+        else Video(path)
+    )
+    if not len(camera):
+        raise ValueError(f"{path} holds no frames")
+    return camera

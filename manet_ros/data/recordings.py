@@ -1,0 +1,33 @@
+"""Anything that can be replayed, as one stream of messages: a bag, a sequence or the scene."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from manet_ros.data import bags
+from manet_ros.data.cameras import DEFAULT_RATE
+from manet_ros.data.layouts import open_sequence
+from manet_ros.data.scene import generate_scene
+
+
+@dataclass(frozen=True)
+class Recording:
+    cameras: list[str]
+    records: Iterator[bags.Record]
+    """Not read until it is iterated."""
+    rate: float
+    files: list[Path]
+
+
+def open_recording(source: str, topics: dict[str, str]) -> Recording:
+    """Only the cameras in `topics` are played. An empty source is the generated scene."""
+    path = Path(source).expanduser()
+    if source and bags.is_bag(path):
+        files = list(path.iterdir()) if path.is_dir() else [path]
+        cameras = bags.bag_modalities(path, topics)
+        return Recording(cameras, bags.bag_records(path, topics), DEFAULT_RATE, files)
+    sequence = open_sequence(path, topics) if source else generate_scene(modalities=topics)
+    if not sequence.cameras or sequence.cameras.keys() - topics.keys():
+        raise ValueError(f"{path} has no {' or '.join(topics)} camera")
+    records = bags.sequence_records(sequence, sequence.rate)
+    return Recording(list(sequence.cameras), records, sequence.rate, sequence.files)

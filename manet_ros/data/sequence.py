@@ -1,0 +1,71 @@
+"""A recording of one target: its cameras and, if it has any, its truth."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.data.cameras import Camera
+from manet_ros.imaging.frame import Images
+
+
+@dataclass(frozen=True)
+class Sequence:
+    path: Path
+    cameras: dict[str, Camera]
+    """By modality. Empty where only the truth is at hand."""
+    truths: dict[Path, Array] = field(default_factory=dict)
+    """A box per frame from each truth file; the colour camera's comes first."""
+    layout: str = "plain"
+
+    def __post_init__(self) -> None:
+        counts = {name: len(camera) for name, camera in self.cameras.items()}
+        if len(set(counts.values())) > 1:
+            listed = " and ".join(f"{count} {name}" for name, count in counts.items())
+            raise ValueError(f"{self.path} has unequal frame counts: {listed}")
+
+    def __len__(self) -> int:
+        if self.cameras:
+            return len(next(iter(self.cameras.values())))
+        return min(map(len, self.truths.values()))
+
+    @property
+    def name(self) -> str:
+        return self.path.absolute().name
+
+    @property
+    def rate(self) -> float:
+        return next(iter(self.cameras.values())).rate
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.truths, *(file for camera in self.cameras.values() for file in camera.files)]
+
+    @property
+    def first_box(self) -> Array:
+        if not self.truths:
+            raise ValueError(
+                f"{self.path} has no truth file to take the first box from; give a box"
+            )
+        path, truth = next(iter(self.truths.items()))
+        if not boxes.has_area(truth[0]):
+            raise ValueError(f"{path} has an empty or NaN first box")
+        return truth[0]
+
+    def full_truths(self) -> list[Array]:
+        """Each truth with exactly a row per frame, as scoring and training need."""
+        if not self.truths:
+            raise ValueError(f"{self.path} has no truth file, such as groundtruth_rect.txt")
+        for path, truth in self.truths.items():
+            if len(truth) - len(self) not in (0, 1):  # benchmarks have a spare row now and then
+                raise ValueError(f"{path} has {len(truth)} boxes for {len(self)} frames")
+        return [truth[: len(self)] for truth in self.truths.values()]
+
+    def frames(self, indices: Iterable[int] | None = None) -> Iterator[Images]:
+        """Stream all frames, or those with the given rising indices."""
+        if not self.cameras:
+            raise ValueError(f"{self.path} has no images or video")
+        wanted = range(len(self)) if indices is None else list(indices)
+        streams = zip(*(camera.read(wanted) for camera in self.cameras.values()), strict=True)
+        return (dict(zip(self.cameras, images, strict=True)) for images in streams)

@@ -1,0 +1,1 @@
+"""Running and scoring trackers by the benchmarks' conventions."""

@@ -1,0 +1,73 @@
+"""Running the tracker over sequences."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from tqdm import tqdm
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.config import TrackerOptions
+from manet_ros.data.annotations import write_boxes
+from manet_ros.data.sequence import Sequence
+from manet_ros.files import replacing
+from manet_ros.imaging.frame import Frame, Images
+from manet_ros.target import Target
+
+if TYPE_CHECKING:  # scoring result files needs no torch
+    from manet_ros.tracking.tracker import Tracker
+
+RUN_FILE = "run.json"
+
+
+def follow(
+    tracker: "Tracker", sequence: Sequence, box: Array, limit: int | None = None
+) -> Iterator[tuple[Images, Target]]:
+    """Each frame with its target, behind a progress bar."""
+    total = min(len(sequence), limit or len(sequence))
+    frames = islice(sequence.frames(), total)
+    bar = tqdm(frames, sequence.name, total, leave=False, unit="frame", disable=None)
+    for index, images in enumerate(bar):
+        yield images, tracker.update(**images) if index else tracker.initialize(box, **images)
+
+
+def track_boxes(tracker: "Tracker", sequence: Sequence, limit: int | None = None) -> Array:
+    return np.array([t.box for _, t in follow(tracker, sequence, sequence.first_box, limit)])
+
+
+def check_start(sequence: Sequence, modalities: tuple[str, ...]) -> None:
+    """Raise now what tracking and scoring would raise on reaching this sequence."""
+    sequence.full_truths()
+    frame, box = Frame.of(next(sequence.frames()), modalities), sequence.first_box
+    try:
+        boxes.first_box(box, frame.size)
+    except ValueError as error:
+        raise ValueError(f"{next(iter(sequence.truths))}: {error}") from None
+
+
+def claim(folder: Path, options: TrackerOptions, tracker: "Tracker", limit: int | None) -> None:
+    """Mark a results folder as this run's, so that resuming never mixes two trackers' boxes."""
+    run = {"tracker": tracker.fingerprint(), "frames": limit}
+    path = folder / RUN_FILE
+    if path.exists() and json.loads(path.read_text())["run"] == run:
+        return
+    if path.exists() or any(folder.glob("*.txt")):
+        raise ValueError(f"{folder} holds the results of another run; name another folder")
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps({"run": run, "options": asdict(options)}, indent=2))
+
+
+def run_missing(
+    tracker: "Tracker", sequences: list[Sequence], folder: Path, limit: int | None
+) -> None:
+    """Write a result file for each sequence that has none yet."""
+    for sequence in tqdm(sequences, folder.name, leave=False, unit="sequence", disable=None):
+        path = folder / f"{sequence.name}.txt"
+        if not path.exists():
+            with replacing(path) as scratch:
+                write_boxes(scratch, track_boxes(tracker, sequence, limit))
