@@ -1,0 +1,48 @@
+# Every setting of the trainer, at its default. Epochs and rates are the paper's.
+
+# Network and loop; auto is that of the weights, or realtime
+preset: "auto"
+# Weights file or folder; empty for ImageNet ResNet-18 from the hub
+weights: ""
+# cpu, cuda or cuda:N; auto takes CUDA when present
+device: "auto"
+# Seed of every random draw
+seed: 0
+# Sequences, folders of sequences and folders of stills
+data: []
+# Sequences to track before, during and after
+validation: []
+# Folder of the run; an unfinished run in it is resumed
+out: "runs/manet"
+# Cameras of the model, one adapter each
+modalities: ["rgb", "thermal"]
+# Start from random weights instead of pretrained ones
+random_start: false
+# Epochs of the GA stage; each visits every sequence
+ga_epochs: 100
+# Learning rate of the convolutions, GA stage
+ga_conv_rate: 0.0001
+# Learning rate of the FC layers, GA stage
+ga_fc_rate: 0.001
+# Epochs of the MA stage
+ma_epochs: 100
+# Learning rate of the convolutions, MA stage
+ma_conv_rate: 0.0001
+# Learning rate of the FC layers, MA stage
+ma_fc_rate: 0.0005
+# Frames in a batch, all of one sequence
+batch_frames: 8
+# Positive samples of each frame
+frame_positives: 4
+# Negative samples of each frame
+frame_negatives: 12
+# Objects drawn from the stills in each epoch
+stills_per_epoch: 50
+# Loader processes of each trainer process
+workers: 2
+# Steps between the states that a run resumes from
+save_every: 100
+# Epochs between validations
+validate_every: 20
+# Frames tracked of each validation sequence
+validation_frames: 300

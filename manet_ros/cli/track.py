@@ -1,0 +1,51 @@
+"""Track one sequence and write an x,y,w,h line per frame"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+import manet_ros
+from manet_ros.boxes import Array
+from manet_ros.cli.options import add_settings, settings_from
+from manet_ros.cli.source import add_source, open_source
+from manet_ros.config import TrackerOptions
+from manet_ros.data.annotations import parse_box, write_boxes
+from manet_ros.data.sequence import Sequence
+from manet_ros.evaluation.running import follow
+from manet_ros.files import protect, replacing
+from manet_ros.imaging.drawing import draw, video_writer
+from manet_ros.imaging.frame import Frame
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+    parser.add_argument("--out", type=Path, required=True, help="File for the boxes")
+    parser.add_argument("--video", type=Path, help="File for an annotated video")
+    parser.add_argument("--box", nargs="+", help="First box, x,y,w,h (default: the truth's first)")
+    add_settings(parser, TrackerOptions)
+
+
+def track(
+    tracker: "manet_ros.Tracker", sequence: Sequence, box: Array, video: Path | None
+) -> Array:
+    found, frame = [], None
+    with ExitStack() as stack:
+        write = stack.enter_context(video_writer(video, sequence.rate)) if video else None
+        for images, target in follow(tracker, sequence, box):
+            found.append(target.box)
+            if write:
+                frame = Frame.of(images, tracker.modalities, frame, np.array(target.box))
+                write(draw(frame, target))
+    return np.array(found)
+
+
+def run(args: argparse.Namespace) -> None:
+    options = settings_from(args, TrackerOptions)
+    tracker = manet_ros.Tracker.from_options(options)
+    sequence = open_source(args, tracker.modalities)
+    box = parse_box(" ".join(args.box)) if args.box else sequence.first_box
+    protect([*sequence.files, Path(options.weights)], args.out, args.video)
+    with replacing(args.out) as scratch:
+        write_boxes(scratch, track(tracker, sequence, box, args.video))

@@ -1,0 +1,1 @@
+"""The progressive multi-domain trainer."""

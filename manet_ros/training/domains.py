@@ -1,0 +1,68 @@
+"""The training data as domains, each with an FC6 of its own, and the order they are visited in."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.data.layouts import open_dataset
+from manet_ros.data.sequence import Sequence
+from manet_ros.data.stills import is_stills, open_stills
+
+
+def usable_frames(sequence: Sequence) -> Array:
+    truth = sequence.full_truths()[0]
+    return np.flatnonzero(boxes.has_area(truth) & (truth[:, 2:] >= boxes.MIN_SIDE).all(axis=1))
+
+
+@dataclass(frozen=True)
+class Domains:
+    sequences: list[Sequence]
+    stills: list[Sequence]
+    stills_per_epoch: int
+
+    @classmethod
+    def open(cls, paths: tuple[str, ...], modalities: tuple[str, ...], stills: int) -> "Domains":
+        domains = cls([], [], stills)
+        for path in (Path(path).expanduser() for path in paths):
+            if path.is_dir() and is_stills(path, modalities):
+                domains.stills.extend(open_stills(path, modalities))
+            else:
+                domains.sequences.extend(open_dataset(path, modalities))
+        if not len(domains):
+            raise ValueError("there is nothing to train on: name sequences or stills with --data")
+        for sequence in domains.sequences:
+            if not sequence.cameras.keys() & set(modalities):
+                raise ValueError(f"{sequence.path} has no {' or '.join(modalities)} images")
+            if not usable_frames(sequence).size:
+                raise ValueError(f"{next(iter(sequence.truths))} labels the target in no frame")
+        return domains
+
+    def __len__(self) -> int:
+        return len(self.sequences) + len(self.stills)
+
+    def __getitem__(self, index: int) -> Sequence:
+        first_still = len(self.sequences)
+        return self.sequences[index] if index < first_still else self.stills[index - first_still]
+
+    @property
+    def epoch_length(self) -> int:
+        return len(self.sequences) + min(len(self.stills), self.stills_per_epoch)
+
+    def visit(self, number: int, seed: int) -> int:
+        """The domain of the numbered visit. An epoch has every sequence once, and some stills."""
+        epoch, place = divmod(number, self.epoch_length)
+        rng = np.random.default_rng([seed, epoch])
+        count = len(self.sequences)
+        stills = count + rng.choice(len(self.stills), self.epoch_length - count, replace=False)
+        return int(rng.permutation(np.concatenate([np.arange(count), stills]))[place])
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for sequence in (*self.sequences, *self.stills):
+            digest.update(repr((sequence.name, list(sequence.cameras))).encode())
+            digest.update(sequence.full_truths()[0].tobytes())
+        return digest.hexdigest()
