@@ -1,0 +1,67 @@
+"""ROS parameters made from the settings' own declarations, and the life of a node's process."""
+
+import contextlib
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.exceptions import ParameterException
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from manet_ros.config import build, describe
+
+T = TypeVar("T")
+
+
+def _descriptor(schema: dict[str, Any]) -> ParameterDescriptor:
+    # Dynamic typing lets `slop:=1` through; `build` checks the type.
+    descriptor = ParameterDescriptor(
+        description=schema["description"],
+        additional_constraints=" | ".join(schema.get("enum", [])),
+        read_only=True,
+        dynamic_typing=True,
+    )
+    low, high = schema.get("minimum", 0), schema.get("maximum", 0)
+    if schema["type"] == "integer":
+        descriptor.integer_range = [IntegerRange(from_value=int(low), to_value=int(high))]
+    elif schema["type"] == "number":
+        bounds = FloatingPointRange(from_value=float(low), to_value=float(high))
+        descriptor.floating_point_range = [bounds]
+    return descriptor
+
+
+def declare(node: Node, kind: type[T]) -> T:
+    values = {
+        name: node.declare_parameter(name, schema["default"], _descriptor(schema)).value
+        for name, schema in describe(kind).items()
+    }
+    return build(kind, values)
+
+
+def run_node(name: str, work: Callable[[Node], None]) -> int:
+    """Run `work` on a new node until it ends or is interrupted; bad input is one logged line."""
+    # rclpy's own handlers would close the context under a thread that is still publishing.
+    rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+
+    def interrupt(*_: object) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):  # a terminal and launch both send one
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    node = Node(name)
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            work(node)
+    except (ValueError, OSError, ParameterException) as error:
+        node.get_logger().fatal(str(error))
+        return 1
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0

@@ -1,0 +1,137 @@
+"""The replay node: it feeds the tracker a recording, starts it, and reports what comes back."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.config import ReplaySettings, camera_topics
+from manet_ros.data import bags
+from manet_ros.data.annotations import parse_box, write_boxes
+from manet_ros.data.recordings import Recording, open_recording
+from manet_ros.files import protect, replacing
+from manet_ros.imaging.drawing import video_writer
+from manet_ros.ros.listener import NO_BOX, Listener, SentFrame
+from manet_ros.ros.parameters import declare, run_node
+from manet_ros.srv import InitTarget
+
+RESEND_AFTER = 1.0
+LINGER = 1.0
+"""Seconds to wait for the last answers."""
+MAX_START_IMAGES = 60
+
+
+class Player:
+    def __init__(
+        self, node: Node, settings: ReplaySettings, recording: Recording, listener: Listener
+    ) -> None:
+        self._settings, self._listener = settings, listener
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        topics = camera_topics(settings)
+        self._cameras = {m: node.create_publisher(Image, topics[m], 30) for m in recording.cameras}
+        self._init = node.create_client(InitTarget, "manet/init")
+        self._truth = NO_BOX
+
+    def play(self, records: Iterator[bags.Record], box: Array | None) -> None:
+        first = self._first_pair(records)
+        self._require(self._connected, "the tracker node to subscribe to the images")
+        # Discovery can finish later on the tracker's side, so repeat until it answers.
+        self._require(
+            lambda: self._offer(first),
+            "an answer to the first frame: does the tracker expect just the cameras "
+            + ", ".join(self._cameras),
+        )
+        first_frame = next(iter(self._listener.frames.values()))
+        box = first_frame.truth if box is None else box
+        if box is not NO_BOX:
+            self._start_track(box)
+
+        began = time.monotonic()
+        for record in records:
+            due = began + (record.time - first[-1].time) / bags.SECOND / self._settings.speed
+            self._wait(lambda: False, due - time.monotonic())
+            self._send(record)
+        self._wait(lambda: False, LINGER)
+
+    def _first_pair(self, records: Iterator[bags.Record]) -> list[bags.Record]:
+        """The records up to where every camera has had an image."""
+        first = []
+        for record in records:
+            first.append(record)
+            if self._cameras.keys() <= {record.stream for record in first}:
+                return first
+            if len(first) > MAX_START_IMAGES:
+                break
+        raise ValueError("the recording does not begin with an image from every camera")
+
+    def _connected(self) -> bool:
+        subscribed = all(camera.get_subscription_count() for camera in self._cameras.values())
+        return subscribed and self._init.service_is_ready()
+
+    def _offer(self, first: list[bags.Record]) -> bool:
+        for record in first:
+            self._send(record)
+        frames = self._listener.frames.values()
+        return self._wait(lambda: any(frame.delay for frame in frames), RESEND_AFTER)
+
+    def _start_track(self, box: Array) -> None:
+        listener = self._listener
+        x, y, width, height = boxes.as_box(box)
+        stamp = listener.newest.header.stamp
+        call = self._init.call_async(
+            InitTarget.Request(x=x, y=y, width=width, height=height, stamp=stamp)
+        )
+        self._require(call.done, "the init service")
+        answer = call.result()
+        if not answer.success:
+            raise ValueError(answer.message)
+        self._require(lambda: listener.newest.track_id == answer.track_id, "the track to start")
+
+    def _send(self, record: bags.Record) -> None:
+        if record.stream == bags.TRUTH:
+            self._truth = bags.truth_box(record)
+            return
+        if record.stream == next(iter(self._cameras)):
+            self._listener.frames[bags.stamp_of(record)] = SentFrame(time.monotonic(), self._truth)
+            self._truth = NO_BOX
+        self._cameras[record.stream].publish(record.data)
+
+    def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not done():
+            left = deadline - time.monotonic()
+            self._executor.spin_once(timeout_sec=min(max(left, 0), 0.05))
+            if left <= 0:
+                return False
+        return True
+
+    def _require(self, done: Callable[[], bool], what: str) -> None:
+        if not self._wait(done, self._settings.patience):
+            raise ValueError(f"waited {self._settings.patience:g} s for {what}")
+
+
+def _replay(node: Node) -> None:
+    settings = declare(node, ReplaySettings)
+    box = parse_box(settings.box) if settings.box else None
+    recording = open_recording(settings.source, camera_topics(settings))
+    out, video = (Path(name) if name else None for name in (settings.out, settings.video))
+    protect(recording.files, out, video)
+    with ExitStack() as outputs:
+        scratch = outputs.enter_context(replacing(out)) if out else None
+        write = outputs.enter_context(video_writer(video, recording.rate)) if video else None
+        listener = Listener(node, settings.echo, write)
+        Player(node, settings, recording, listener).play(recording.records, box)
+        print(listener.summary(), flush=True)
+        if scratch:
+            write_boxes(scratch, listener.boxes())
+
+
+def main() -> int:
+    return run_node("manet_replay", _replay)

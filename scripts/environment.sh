@@ -1,0 +1,115 @@
+# Sourced by scripts/demo and scripts/test. Builds the package into .venv, and sets MANET_ROS to
+# "sourced" (your ROS 2), "wheels" (ROS 2 from PyPI) or "none".
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+workspace=$venv/workspace
+
+# once NAME COMMAND...: run the command unless it has succeeded with these requirements before.
+once() {
+    local stamp
+    stamp=$venv/.done-$1-$(cat "$root"/{requirements.txt,pyproject.toml} "$root"/scripts/*.txt | cksum | cut -d' ' -f1)
+    [ -e "$stamp" ] && return
+    echo "Setting up: $1" >&2
+    "${@:2}" && touch "$stamp"
+}
+
+install() {
+    python -m pip install --quiet --constraint "$venv/constraints.txt" "$@"
+}
+
+install_package() {
+    # What the machine already has stays: a vendor's torch, and cv_bridge's NumPy and OpenCV.
+    python - "$root/scripts/constraints.txt" > "$venv/constraints.txt" <<'PYTHON' || return
+import importlib.metadata, importlib.util, sys
+for line in open(sys.argv[1]):
+    name = line.partition("==")[0]
+    spec = name in ("numpy", "torch") and importlib.util.find_spec(name)
+    theirs = spec and not spec.origin.startswith(sys.prefix)
+    print(f"{name}=={importlib.metadata.version(name)}" if theirs else line.strip())
+PYTHON
+    local opencv=opencv-contrib-python-headless
+    python -c 'import cv2' 2> /dev/null && opencv=
+    install --requirement "$root/requirements.txt" $opencv &&
+        install --no-deps --editable "$root"
+}
+
+install_debian() {
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    command -v apt-get > /dev/null &&
+        echo "Installing with apt-get: $*" >&2 &&
+        "${as_root[@]}" apt-get update -qq &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq --yes --no-install-recommends "$@" > /dev/null
+}
+
+install_wheels() {
+    install --requirement "$root/scripts/requirements-ros.txt" || return
+    local debian=(cmake g++ make iproute2 python3-dev python3-cv-bridge python3-message-filters)
+    dpkg --status "${debian[@]}" &> /dev/null || install_debian "${debian[@]}" || return
+    local site includes
+    site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+    ln -sfn /usr/lib/python3/dist-packages/cv_bridge "$site/cv_bridge"
+    # The wheels name the include folders of the machine that built them.
+    includes=$(python -c 'import numpy, sysconfig; print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
+    sed -i "s|\(INTERFACE_INCLUDE_DIRECTORIES\) \"/opt/python[^\"]*\"|\1 \"$includes\"|" \
+        "$venv"/share/*/cmake/*_generator_pyExport.cmake &&
+        python -c 'import rclpy, cv_bridge.boost.cv_bridge_boost'
+}
+
+build_workspace() {
+    # Built from a copy: CMake refuses a NumPy that lies inside the source folder, as .venv's does.
+    rm -rf "$workspace/source" && mkdir -p "$workspace/source"
+    cp -Rp "$root"/{CMakeLists.txt,package.xml,config,launch,manet_ros,msg,scripts,srv} "$workspace/source"
+    python -m colcon --log-base /dev/null build --paths "$workspace/source" --event-handlers status- \
+        --build-base "$workspace/build" --install-base "$workspace/install" \
+        --cmake-args "-DPython3_EXECUTABLE=$venv/bin/python" > "$venv/build.log" 2>&1 ||
+        { cat "$venv/build.log" >&2; return 1; }
+}
+
+# isolated COMMAND...: keep its DDS traffic off the network, in a namespace where that is permitted.
+isolated() {
+    export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((RANDOM % 80 + 20))
+    [ "${ROS_DISTRO:-}" = humble ] && export ROS_LOCALHOST_ONLY=1
+    if unshare --net ip link set lo up 2> /dev/null; then
+        unshare --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+    else
+        "$@"
+    fi
+}
+
+MANET_ROS=wheels
+[ -n "${ROS_DISTRO:-}" ] && python3 -c 'import rclpy' 2> /dev/null && MANET_ROS=sourced
+if [ ! -e "$venv/bin/pip" ]; then
+    options=()
+    [ $MANET_ROS = sourced ] && options=(--system-site-packages)
+    python3 -m venv "${options[@]}" "$venv"
+    echo $MANET_ROS > "$venv/made-for"
+fi
+if [ "$(cat "$venv/made-for" 2> /dev/null)" != $MANET_ROS ]; then
+    echo "$venv was not made for this shell's ROS 2 ($MANET_ROS): delete it and run again." >&2
+    return 1
+fi
+. "$venv/bin/activate"
+once package install_package || return
+python -c '
+import sys
+from manet_ros.model.loading import imagenet_weights
+try:
+    imagenet_weights()
+except ValueError as error:
+    sys.exit(f"manet: error: {error}")' || return
+
+if [ $MANET_ROS = wheels ]; then
+    export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
+    once "ROS 2 wheels" install_wheels || MANET_ROS=none
+fi
+if [ $MANET_ROS != none ] && build_workspace; then
+    . "$workspace/install/local_setup.bash"
+    export PYTHONPATH=$root:$PYTHONPATH  # the checkout, not colcon's copy of it
+    python -c 'import message_filters' 2> /dev/null || PYTHONPATH=$PYTHONPATH:$root/scripts/stand_in
+else
+    MANET_ROS=none
+fi
+export MANET_ROS
