@@ -13,7 +13,7 @@ STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 MODALITIES = ("rgb", "thermal")
 TOPICS = {"rgb": "camera/rgb/image_raw", "thermal": "camera/thermal/image_raw"}
 Preset = Literal["auto", "realtime", "paper"]
-Ablation = Literal["none", "no-ma", "no-ia", "no-ga"]
+Ablation = Literal["none", "no-ma", "no-ia", "no-ga", "no-head", "no-weights"]
 
 
 def setting(default: T, description: str, low: float | None = None, high: float | None = None) -> T:
@@ -40,14 +40,14 @@ def describe(kind: type) -> dict[str, dict[str, Any]]:
 @dataclass(frozen=True, config=STRICT)
 class ModelOptions:
     preset: Preset = setting("auto", "Network and loop; auto is that of the weights, or realtime")
-    weights: str = setting("", "Weights file or folder; empty for ImageNet ResNet-18 from the hub")
+    weights: str = setting("", "File or folder; empty for the shipped model, or imagenet")
     device: str = setting("auto", "cpu, cuda or cuda:N; auto takes CUDA when present")
     seed: int = setting(0, "Seed of every random draw", 0, 2**31 - 1)
 
 
 @dataclass(frozen=True, config=STRICT)
 class TrackerOptions(ModelOptions):
-    ablation: Ablation = setting("none", "Adapter to leave out, as in the paper's section 5.4")
+    ablation: Ablation = setting("none", "Part to leave out, as in the paper's section 5.4")
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -97,13 +97,17 @@ class TrainSettings(ModelOptions):
     ma_epochs: int = setting(100, "Epochs of the MA stage", 0, 10**6)
     ma_conv_rate: float = setting(1e-4, "Learning rate of the convolutions, MA stage", 0, 1)
     ma_fc_rate: float = setting(5e-4, "Learning rate of the FC layers, MA stage", 0, 1)
+    head_batches: int = setting(2000, "Batches of the head stage; realtime only", 0, 10**9)
+    head_rate: float = setting(1e-3, "Learning rate of the box head", 0, 1)
+    head_conv_rate: float = setting(1e-5, "Learning rate of the MAs, head stage; 0 is faster", 0, 1)
+    batch_clips: int = setting(9, "Clips of four frames in a batch of the head stage", 1, 1024)
     batch_frames: int = setting(8, "Frames in a batch, all of one sequence", 1, 256)
     frame_positives: int = setting(4, "Positive samples of each frame", 1, 256)
     frame_negatives: int = setting(12, "Negative samples of each frame", 1, 1024)
     stills_per_epoch: int = setting(50, "Objects drawn from the stills in each epoch", 1, 10**6)
     workers: int = setting(2, "Loader processes of each trainer process", 0, 256)
     save_every: int = setting(100, "Steps between the states that a run resumes from", 1, 10**9)
-    validate_every: int = setting(20, "Epochs between validations", 1, 10**6)
+    validate_every: int = setting(2000, "Steps between validations", 1, 10**9)
     validation_frames: int = setting(300, "Frames tracked of each validation sequence", 2, 10**9)
 
 
@@ -122,6 +126,22 @@ class LoopSettings:
     scale_step: float = setting(1.05, "Largest change of size in a frame", 1, 2)
     squareness: float = setting(1.0, "1 reaches equally far both ways; 0 follows the box", 0, 1)
     lost_after: int = setting(10, "Missed frames in a row that turn UNCERTAIN into LOST", 1, 10**6)
+    follow_above: float = setting(0.5, "Confidence above which the best box is followed", 0, 0.5)
+    learn_above: float = setting(0.5, "Confidence above which the target is learned", 0.5, 1)
+    regain_above: float = setting(0.5, "Confidence of a strong sighting while LOST", 0.5, 1)
+    regain_sightings: int = setting(1, "Strong sightings in a row that end LOST", 1, 100)
+    follow_motion: bool = setting(False, "Predict by the target's speed and the camera's turning")
+
+    # Of the box head, which takes the place of the Gaussian candidates and the regression.
+    instance_weight: float = setting(0.15, "Weight of the IA's score beside the head's", 0, 10)
+    distance_penalty: float = setting(3.0, "Score lost a squared target size off course", 0, 100)
+    size_penalty: float = setting(1.0, "A change of size costs so many times that", 0, 100)
+    size_rate: float = setting(0.5, "Share of a change of size that is believed at once", 0, 1)
+    camera_contrast: float = setting(1.0, "A camera counts by its sight to this power", 0, 10)
+    template_interval: int = setting(5, "Confident frames between renewed templates", 1, 10**6)
+    calibration: tuple[float, float, float, float, float, float, float] = setting(
+        (0.5, 0.6, 0.0, 1.0, 0.0, 0.0, 0.0), "Logistic weights from evidence to confidence"
+    )
 
     first_views: int = setting(1, "Shifted looks at the first frame", 1, 64)
     first_positives: int = setting(500, "Positive samples of the first frame", 64, 10**4)
@@ -141,6 +161,7 @@ class LoopSettings:
     update_interval: int = setting(10, "Frames between long-term updates", 1, 1000)
     update_iterations: int = setting(15, "Learning steps of an update", 1, 1000)
     update_rate: float = setting(2e-4, "Their learning rate for FC4-5", 0, 1)
+    update_after_miss: bool = setting(True, "Make a short-term update when the target is missed")
 
     optimizer: Literal["sgd", "adamw"] = setting("sgd", "Online optimiser")
     fc6_rate_factor: float = setting(10.0, "FC6 learns this many times faster", 0, 1000)
@@ -160,6 +181,12 @@ REALTIME = replace(
     spread=0.8,
     spread_after_miss=1.2,
     squareness=0.5,
+    follow_above=0.15,
+    learn_above=0.7,
+    regain_above=0.75,
+    regain_sightings=2,
+    follow_motion=True,
+    update_after_miss=False,
     first_views=4,
     first_positives=256,
     first_negatives=2048,

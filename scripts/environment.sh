@@ -93,13 +93,6 @@ if [ "$(cat "$venv/made-for" 2> /dev/null)" != $MANET_ROS ]; then
 fi
 . "$venv/bin/activate"
 once package install_package || return
-python -c '
-import sys
-from manet_ros.model.loading import imagenet_weights
-try:
-    imagenet_weights()
-except ValueError as error:
-    sys.exit(f"manet: error: {error}")' || return
 
 if [ $MANET_ROS = wheels ]; then
     export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv

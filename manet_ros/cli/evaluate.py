@@ -6,13 +6,13 @@ import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from tabulate import tabulate
 
 import manet_ros
 from manet_ros.cli.options import add_settings, count, settings_from
-from manet_ros.config import MODALITIES, Ablation, TrackerOptions
+from manet_ros.config import MODALITIES, TrackerOptions
 from manet_ros.data.layouts import open_dataset, with_single_truth
 from manet_ros.data.sequence import Sequence
 from manet_ros.evaluation import results, running
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--results", type=Path, nargs="+", action="extend", metavar="DIR", help="Score these")
     add("--out", type=Path, metavar="DIR", help="Run, keep the results here, and resume from them")
     add("--seeds", type=count, default=1, help="Runs, with seeds counting up from --seed")
-    add("--ablations", action="store_true", help="Also run NO-MA, NO-IA and NO-GA")
+    add("--ablations", action="store_true", help="Also run every ablation that the weights allow")
     add("--frames", type=count, help="Use only the first so many frames of each sequence")
     add("--protocol", choices=PROTOCOLS, help="Scoring conventions (default: by the layout)")
     add("--attributes", type=Path, metavar="DIR", help="The toolkit's attribute files")
@@ -52,7 +52,8 @@ def _run_trackers(args: argparse.Namespace, out: Path) -> dict[str, list[Path]]:
     base = settings_from(args, TrackerOptions)
     folders: dict[str, list[Path]] = {}
     plan = {}
-    for ablation in get_args(Ablation) if args.ablations else [base.ablation]:
+    tracker = manet_ros.Tracker.from_options(base)
+    for ablation in tracker.ablations if args.ablations else [base.ablation]:
         name = OUR_NAME if ablation == "none" else f"{OUR_NAME}-{ablation}"
         for seed in range(base.seed, base.seed + args.seeds):
             folder = out / name / f"{results.SEED_PREFIX}{seed}"
@@ -60,7 +61,7 @@ def _run_trackers(args: argparse.Namespace, out: Path) -> dict[str, list[Path]]:
             folders.setdefault(name, []).append(folder)
 
     # Everything that can be refused is refused before the first long run.
-    modalities = manet_ros.Tracker.from_options(base).modalities
+    modalities = tracker.modalities
     sequences = _open_sequences(args.dataset, modalities)
     for sequence in sequences:
         running.check_start(sequence, modalities)

@@ -27,7 +27,7 @@ def _cells(line: str) -> list[str]:
     return ["nan" if cell.lower() in _MISSING else cell for cell in cells if cell]
 
 
-def read_table(path: Path) -> tuple[list[str], Array]:
+def read_rows(path: Path, ragged: bool = False) -> tuple[list[str], list[list[float]]]:
     """A file's column names, if it has any, and its rows of numbers."""
     header: list[str] = []
     rows: list[list[str]] = []
@@ -40,7 +40,7 @@ def read_table(path: Path) -> tuple[list[str], Array]:
             header = [cell.lower() for cell in cells]
         elif not all(numeric):
             raise ValueError(f"{path}, line {number}: {cells[numeric.index(False)]!r} is no number")
-        elif rows and len(cells) != len(rows[0]):
+        elif rows and not ragged and len(cells) != len(rows[0]):
             raise ValueError(
                 f"{path}, line {number}: {len(cells)} numbers, after rows of {len(rows[0])}"
             )
@@ -52,8 +52,12 @@ def read_table(path: Path) -> tuple[list[str], Array]:
             f"{path}: the comma in {commas[0]!r} may mark decimals or thousands; "
             "save it with decimal points and no grouping"
         )
-    table = np.array([[float(cell.replace(",", ".")) for cell in row] for row in rows], ndmin=2)
-    return header, table
+    return header, [[float(cell.replace(",", ".")) for cell in row] for row in rows]
+
+
+def read_table(path: Path) -> tuple[list[str], Array]:
+    header, rows = read_rows(path)
+    return header, np.array(rows, ndmin=2)
 
 
 def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = False) -> Array:

@@ -1,13 +1,15 @@
 """A recording of one target: its cameras and, if it has any, its truth."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from manet_ros import boxes
-from manet_ros.boxes import Array
+from manet_ros.boxes import Array, Size
 from manet_ros.data.cameras import Camera
-from manet_ros.imaging.frame import Images
+from manet_ros.imaging.frame import Images, size_of
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Sequence:
     truths: dict[Path, Array] = field(default_factory=dict)
     """A box per frame from each truth file; the colour camera's comes first."""
     layout: str = "plain"
+    outline: Array | None = None
+    """A still's object as a polygon of x, y rows, where it has one."""
 
     def __post_init__(self) -> None:
         counts = {name: len(camera) for name, camera in self.cameras.items()}
@@ -32,11 +36,16 @@ class Sequence:
 
     @property
     def name(self) -> str:
-        return self.path.absolute().name
+        return Path(os.path.abspath(self.path)).name  # noqa: PTH100 - a link keeps its own name
 
     @property
     def rate(self) -> float:
         return next(iter(self.cameras.values())).rate
+
+    @cached_property
+    def size(self) -> Size:
+        """Of the first camera, whose pixels the truth is in."""
+        return size_of(next(next(iter(self.cameras.values())).read([0])))
 
     @property
     def files(self) -> list[Path]:

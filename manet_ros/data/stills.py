@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from manet_ros import boxes
-from manet_ros.data.annotations import read_table
+from manet_ros.data.annotations import read_rows
 from manet_ros.data.cameras import Camera, ImageFolder, images_in, read_image
 from manet_ros.data.layouts import camera_paths
 from manet_ros.data.sequence import Sequence
 from manet_ros.imaging.frame import size_of
 
 MIN_OBJECT_SIDE = 8
+MIN_OUTLINED_SIDE = 48
+"""A smaller object is too coarse to cut out."""
 
 
 def _camera_folders(folder: Path, modalities: Iterable[str]) -> dict[str, Path]:
@@ -27,7 +29,7 @@ def is_stills(folder: Path, modalities: Iterable[str]) -> bool:
 
 
 def open_stills(folder: Path, modalities: Iterable[str]) -> list[Sequence]:
-    """Images of one name belong together; labels are `class cx cy w h` in fractions (YOLO)."""
+    """Images of one name belong together; labels are YOLO's boxes or polygons."""
     by_name: dict[str, dict[str, Path]] = {}
     for modality, path in _camera_folders(folder, modalities).items():
         for image in images_in(path):
@@ -38,13 +40,22 @@ def open_stills(folder: Path, modalities: Iterable[str]) -> list[Sequence]:
 def _objects(images: dict[str, Path]) -> list[Sequence]:
     label_files = (image.with_suffix(".txt") for image in images.values())
     labels = next(filter(Path.is_file, label_files), None)
-    if labels is None or not (table := read_table(labels)[1]).size:
+    if labels is None:
         return []
-    if table.shape[1] != 5 or not np.all((table[:, 1:] >= 0) & (table[:, 1:] <= 1.01)):
-        raise ValueError(f"{labels} must hold rows of `class cx cy w h` in fractions of the image")
     first = next(iter(images.values()))
-    fractions = boxes.from_centre(table[:, 1:3], table[:, 3:])
-    objects = boxes.rescale(fractions, (1, 1), size_of(read_image(first)))
+    size = size_of(read_image(first))
     cameras: dict[str, Camera] = {m: ImageFolder(p.parent, [p.name]) for m, p in images.items()}
-    large = (box for box in objects if box[2:].min() >= MIN_OBJECT_SIDE)
-    return [Sequence(first, cameras, {labels: box[None]}) for box in large]
+    objects = []
+    for row in read_rows(labels, ragged=True)[1]:
+        if len(row) < 5 or len(row) % 2 == 0 or not all(0 <= value <= 1.01 for value in row[1:]):
+            raise ValueError(
+                f"{labels} must hold rows of `class cx cy w h` or `class x1 y1 x2 y2 ...`, "
+                "in fractions of the image"
+            )
+        points = np.reshape(row[1:], (-1, 2)) * size
+        outline = points if len(points) > 2 else None
+        box = boxes.from_centre(*points) if outline is None else boxes.from_corners(points.ravel())
+        if box[2:].min() >= MIN_OBJECT_SIDE:
+            outline = outline if box[2:].max() >= MIN_OUTLINED_SIDE else None
+            objects.append(Sequence(first, cameras, {labels: box[None]}, outline=outline))
+    return objects

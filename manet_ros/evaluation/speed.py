@@ -39,8 +39,7 @@ def csrt() -> Contender | None:
 
     def prepare(images: Images) -> Images:
         frame = Frame.of(images, tuple(images))
-        rgb = frame.crop(frame.reference, np.array([0, 0, *frame.size]), frame.size)
-        return {"bgr": cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)}
+        return {"bgr": cv2.cvtColor(frame.picture(frame.reference), cv2.COLOR_RGB2BGR)}
 
     return Contender(
         lambda box, images: tracker.init(images["bgr"], box.round().astype(int).tolist()),

@@ -26,7 +26,7 @@ def draw(frame: Frame, target: Target | None) -> Array:
     line = round(1.5 * scale)
     panels = []
     for modality in frame.images:
-        panel = frame.crop(modality, np.array([0, 0, *frame.size]), frame.size)
+        panel = frame.picture(modality)
         label, colour = f"{modality}  IDLE", (255, 255, 255)
         if target is not None:
             label = f"{modality}  {target.state.name} {target.confidence:.2f}"

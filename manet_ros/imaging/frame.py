@@ -98,5 +98,9 @@ class Frame:
         crop = cv2.warpAffine(part, warp, size, flags=flags, borderValue=GREY)
         return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB)
 
+    def picture(self, modality: str) -> Array:
+        """One camera's whole view as 8-bit RGB."""
+        return self.crop(modality, np.array([0, 0, *self.size]), self.size)
+
     def crops(self, modality: str, windows: Array, side: int) -> Array:
         return np.stack([self.crop(modality, window, (side, side)) for window in windows])

@@ -90,5 +90,7 @@ def restore_network(tensors: Tensors, header: dict[str, Any]) -> Network:
     network = new_network(header["architecture"], tuple(header["modalities"]))
     network.settings = build(LoopSettings, header["settings"])
     network.instance_trained = bool(header["instance_trained"])
+    if any(name.startswith("head.") for name in tensors):
+        network.add_head()
     set_weights(network, tensors)
     return network

@@ -11,6 +11,9 @@ from manet_ros.model import imports
 from manet_ros.model.checkpoint import read_tensors, restore_network
 from manet_ros.model.network import Network
 
+DEFAULT_WEIGHTS = Path(__file__).with_name("realtime.safetensors")
+IMAGENET = "imagenet"
+"""As `weights`, the hub's ResNet-18 with nothing of ours trained."""
 HUB_MODEL = "timm/resnet18.tv_in1k"
 HUB_FILE = "model.safetensors"
 HUB_SHA256 = "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81"
@@ -68,7 +71,9 @@ def _read(path: Path, modalities: tuple[str, ...]) -> Network:
 def load_network(preset: str, weights: str, modalities: tuple[str, ...] | None = None) -> Network:
     if preset == "paper" and not weights:
         raise ValueError(PAPER_HELP)
-    path = Path(weights).expanduser() if weights else imagenet_weights()
+    path = (
+        imagenet_weights() if weights == IMAGENET else Path(weights or DEFAULT_WEIGHTS).expanduser()
+    )
     if path.is_dir():
         path /= HUB_FILE
     if not path.is_file():

@@ -4,7 +4,7 @@ import copy
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from manet_ros.boxes import Array
 from manet_ros.config import PRESETS, Ablation, LoopSettings
 from manet_ros.model.adapters import InstanceAdapter, ModalityAdapter, draw_weights
+from manet_ros.model.head import BoxHead
 
 NO_GA_NEEDS_TRAINING = (
     "no-ga leaves only the modality adapters, and these weights have none trained"
@@ -38,9 +39,22 @@ class Network(nn.Module, ABC):
         self.instance = InstanceAdapter(self.feature_size * len(modalities), width, dropout)
         self.instance_trained = False
         """If not, every track draws its own FC4-5."""
+        self.head: BoxHead | None = None
 
     def new_adapter(self) -> nn.Module:
         return ModalityAdapter(self.generality)
+
+    def add_head(self) -> BoxHead:
+        raise ValueError(f"the {self.preset} preset has no box head")
+
+    def ablations(self) -> list[Ablation]:
+        """Those that mean something for these weights."""
+        adapted = any(kernel.any() for kernel in self.adapters.parameters())
+        needs = {"no-ma": adapted, "no-ga": adapted, "no-head": self.head, "no-weights": self.head}
+        return [name for name in get_args(Ablation) if needs.get(name, True)]
+
+    def instance_parameters(self) -> list[nn.Parameter]:
+        return list(self.instance.parameters())
 
     @abstractmethod
     def normalise(self, pixels: Tensor) -> Tensor:
@@ -72,9 +86,10 @@ class Network(nn.Module, ABC):
     def fingerprint(self) -> str:
         """A digest of the settings and of the weights that tracking starts from."""
         digest = hashlib.sha256(repr(self.settings).encode())
-        learned = [self] if self.instance_trained else [self.generality, self.adapters]
-        for parameter in nn.ModuleList(learned).parameters():
-            digest.update(parameter.detach().cpu().numpy().tobytes())
+        drawn_anew = set() if self.instance_trained else set(self.instance_parameters())
+        for parameter in self.parameters():
+            if parameter not in drawn_anew:
+                digest.update(parameter.detach().cpu().numpy().tobytes())
         return digest.hexdigest()
 
     def prepare(self, crops: Tensor) -> Tensor:

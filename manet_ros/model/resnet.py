@@ -7,13 +7,15 @@ from torch.nn import functional as F
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
+from manet_ros.model.head import BoxHead
 from manet_ros.model.network import Network
 
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
-CONTEXT = 3.2
+CONTEXT = 3.6
 """The search region's side, in target sizes."""
-MAP_CHANNELS = 64 + 128 + 256
+STRIDE = 8
+COARSE_CHANNELS = 256
 DETAIL_CHANNELS = 64 + 128
 """layer1 and layer2 tell look-alikes apart; to layer3, one person is much like another."""
 CHANNELS = 32
@@ -59,7 +61,7 @@ def _details(maps: Tensor) -> Tensor:
 class RegionNetwork(Network):
     architecture = "resnet18"
     preset = "realtime"
-    crop_side = 161  # 16 n + 1 puts the outer cells of both layers on the outer pixels
+    crop_side = 129  # 16 n + 1 puts the outer cells of both layers on the outer pixels
     feature_size = CHANNELS * BINS * BINS
     shares_window = True
     mean: Tensor
@@ -70,6 +72,15 @@ class RegionNetwork(Network):
         self.projection = nn.Linear(DETAIL_CHANNELS, CHANNELS)
         for name, values in [("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)]:
             self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
+
+    def add_head(self) -> BoxHead:
+        with torch.random.fork_rng(devices=[]):
+            head = BoxHead(self.crop_side // STRIDE + 1, (DETAIL_CHANNELS, COARSE_CHANNELS))
+        self.head = head.to(self.mean.device)
+        return head
+
+    def instance_parameters(self) -> list[nn.Parameter]:
+        return [*super().instance_parameters(), *self.projection.parameters()]
 
     def normalise(self, pixels: Tensor) -> Tensor:
         return (pixels - self.mean) / self.deviation

@@ -1,13 +1,18 @@
-"""Where the target may be now."""
+"""What the loop asks of a proposer, and the paper's: Gaussian candidates and a box regression."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
+import numpy as np
+import torch
 from torch import Tensor
 
 from manet_ros import boxes
-from manet_ros.boxes import Array, Size
+from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
+from manet_ros.tracking.regression import BoxRegressor
 from manet_ros.tracking.sampling import Sampler
 from manet_ros.tracking.views import View
 
@@ -15,40 +20,64 @@ FINE_SPREAD = 0.15
 Scorer = Callable[[Tensor], Tensor]
 
 
+def chance(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
 @dataclass(frozen=True)
 class Proposal:
-    """The best candidates of a frame."""
+    """The likeliest place of the target in a view."""
 
-    boxes: Array
-    features: Tensor
-    score: float
+    box: Array
+    """To search from and learn from."""
+    answer: Array
+    """To report. A regression's box is not fed back, as that would drift."""
+    confidence: float
+    weights: dict[str, float]
+    """The share of each camera that had a say."""
 
-    @property
-    def box(self) -> Array:
-        return self.boxes.mean(axis=0)
+
+class Proposer(Protocol):
+    def propose(self, view: View, score: Scorer, expected: Array, misses: int) -> Proposal: ...
+
+    def confirm(self, box: Array) -> None:
+        """The target is surely in this box of the last view."""
 
 
 class GaussianProposer:
     """Candidates around the last box (Eq. 4), then more around the best of them."""
 
-    def __init__(self, settings: LoopSettings, sampler: Sampler) -> None:
-        self._settings = settings
-        self._sampler = sampler
+    def __init__(
+        self, settings: LoopSettings, sampler: Sampler, views: list[View], box: Array
+    ) -> None:
+        self._settings, self._sampler = settings, sampler
+        self._first_cameras = set(views[0].frame.images)
+        samples = sampler.near_misses(box, settings.regression_samples)
+        shares = zip(views, np.array_split(samples, len(views)), strict=True)
+        features = torch.cat([view.features(share) for view, share in shares])
+        self._regressor = BoxRegressor(features, samples, box, settings.ridge)
 
-    def propose(self, view: View, score: Scorer, box: Array, size: Size, missed: bool) -> Proposal:
-        settings = self._settings
-        spread = settings.spread_after_miss if missed else settings.spread
+    def propose(self, view: View, score: Scorer, expected: Array, misses: int) -> Proposal:
+        settings, cameras = self._settings, view.frame.images.keys()
 
-        def best(around: Array, count: int, spread: float) -> Proposal:
+        def best(around: Array, count: int, spread: float) -> tuple[Array, Tensor, float]:
             candidates = self._sampler.candidates(around, count, spread, settings.scale_step)
-            candidates = boxes.keep_in_image(candidates, size)
+            candidates = boxes.keep_in_image(candidates, view.frame.size)
             features = view.features(candidates)
             scores = score(features).cpu().numpy()
             order = (-scores).argsort()[: settings.best].tolist()
-            return Proposal(candidates[order], features[order], float(scores[order].mean()))
+            return candidates[order], features[order], float(scores[order].mean())
 
-        proposal = best(box, settings.candidates, spread)
+        spread = settings.spread_after_miss if misses else settings.spread
+        found, features, log_odds = best(expected, settings.candidates, spread)
         if settings.fine_candidates:
-            moved = boxes.from_centre(boxes.centre(proposal.boxes[0]), box[2:])
-            proposal = best(moved, settings.fine_candidates, FINE_SPREAD)
-        return proposal
+            moved = boxes.from_centre(boxes.centre(found[0]), expected[2:])
+            found, features, log_odds = best(moved, settings.fine_candidates, FINE_SPREAD)
+        refined = (
+            self._regressor.refine(features, found) if self._first_cameras <= cameras else found
+        )
+        weights = dict.fromkeys(cameras, 1 / len(cameras))
+        return Proposal(found.mean(axis=0), refined.mean(axis=0), chance(log_odds), weights)
+
+    def confirm(self, box: Array) -> None:
+        """The regression learns from the first frame only."""

@@ -1,31 +1,37 @@
 """The tracking loop, for one target from its first frame on."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
+from manet_ros.config import Ablation
 from manet_ros.imaging.frame import Frame
 from manet_ros.target import State, Target
+from manet_ros.tracking.detection import HeadProposer
+from manet_ros.tracking.freezes import Freezes
 from manet_ros.tracking.learner import Learner
-from manet_ros.tracking.proposals import GaussianProposer
-from manet_ros.tracking.regression import BoxRegressor
+from manet_ros.tracking.motion import Motion
+from manet_ros.tracking.proposals import GaussianProposer, Proposal, Proposer
 from manet_ros.tracking.sampling import Sampler
+from manet_ros.tracking.search import Search
 from manet_ros.tracking.views import Encoder, View
 
 FIRST_VIEW_SPREAD = 0.5
+TRACKING_ABOVE = 0.5
+LOCAL_LOOK_EVERY = 3
+"""While lost, one look in so many goes to where the target should be."""
 
 
 class Track:
-    def __init__(self, encoder: Encoder, frame: Frame, box: Array, seed: int, adapt: bool) -> None:
-        self._encoder, self._adapt = encoder, adapt
+    def __init__(
+        self, encoder: Encoder, frame: Frame, box: Array, seed: int, ablation: Ablation
+    ) -> None:
+        self._encoder, self._adapt = encoder, ablation != "no-ia"
         network = encoder.network
         self._settings = settings = network.settings
         self._sampler = Sampler(np.random.default_rng(seed), settings)
-        self._proposer = GaussianProposer(settings, self._sampler)
         generator = torch.Generator(encoder.device).manual_seed(seed)
 
         if not network.instance_trained:
@@ -34,47 +40,88 @@ class Track:
         shifted = self._sampler.candidates(box, settings.first_views - 1, FIRST_VIEW_SPREAD, 1)
         views = [encoder.look(frame, anchor) for anchor in (box, *shifted)]
         self._learner = Learner(network, *self._first_samples(views, box), generator)
-        self._regressor = self._fit_regressor(views, box)
-        self._first_cameras = set(frame.images)
+        self._proposer: Proposer = (
+            HeadProposer(settings, encoder.head, views[0], box, ablation != "no-weights")
+            if encoder.head
+            else GaussianProposer(settings, self._sampler, views, box)
+        )
+        self._motion = Motion(settings, frame, box)
+        self._search = Search(frame, box) if encoder.head else None
+        self._freezes = Freezes()
 
         self.frame = frame
-        self._box = box  # where to search; feeding the refined box back would drift
-        self.answer = box
-        self._frames = self._misses = 0
+        self._frames = self._misses = self._sightings = 0
+        self._lead: Array | None = None  # a promising place, found while lost
+        self.target = self._answer(box, 1.0, dict.fromkeys(frame.images, 1 / len(frame.images)))
 
     def follow(self, frame: Frame) -> Target:
-        settings = self._settings
-        self._box, self.answer = boxes.rescale(
-            np.stack([self._box, self.answer]), self.frame.size, frame.size
-        )
+        settings, motion = self._settings, self._motion
         self.frame = frame
         self._frames += 1
+        frame = self._freezes.without_frozen(frame, motion.box)
+        motion.predict(frame)
 
-        view = self._encoder.look(frame, self._box)
-        best = self._proposer.propose(
-            view, self._learner.score, self._box, frame.size, missed=self._misses > 0
-        )
-        found = best.score > 0
+        lost = self._misses >= settings.lost_after
+        expected = self._where_to_look(frame) if lost else motion.box
+        view = self._encoder.look(frame, expected)
+        best = self._proposer.propose(view, self._learner.score, expected, self._misses)
+        found = self._regained(best) if lost else best.confidence > settings.follow_above
         self._misses = 0 if found else self._misses + 1
         if found:
-            self._box = self.answer = best.box
-            if self._first_cameras <= frame.images.keys():
-                self.answer = self._regressor.refine(best.features, best.boxes).mean(axis=0)
+            motion.correct(best.box, jumped=lost)
+        motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
 
-        if self._adapt and found:
-            self._learner.remember(*self._later_samples(view))
+        if found and best.confidence > settings.learn_above:
+            self._learn(view, best.box)
+        elif self._adapt and settings.update_after_miss and not lost and not found:
+            self._learner.update(long_term=False)
+
+        if found:
+            self.target = self._answer(best.answer, best.confidence, best.weights)
+        else:  # the confidence must be that of the box reported, not of the one turned down
+            doubt = min(best.confidence, settings.follow_above) / self._misses
+            self.target = self._answer(motion.box, doubt, best.weights)
+        return self.target
+
+    def _where_to_look(self, frame: Frame) -> Array:
+        if self._lead is not None:
+            return self._lead
+        if self._search is None or self._misses % LOCAL_LOOK_EVERY == 0:
+            return self._motion.box
+        return self._search.next_place(frame, self._motion.box)
+
+    def _regained(self, best: Proposal) -> bool:
+        """A lost target is taken back only after strong sightings in a row."""
+        settings = self._settings
+        strong = best.confidence > settings.regain_above
+        self._sightings = self._sightings + 1 if strong else 0
+        # A look that was off centre deserves a second one.
+        worth_a_look = strong or (self._lead is None and best.confidence > settings.follow_above)
+        self._lead = best.box if worth_a_look else None
+        if self._sightings < settings.regain_sightings:
+            return False
+        self._sightings, self._lead = 0, None
+        return True
+
+    def _learn(self, view: View, box: Array) -> None:
+        settings, sampler = self._settings, self._sampler
+        self._proposer.confirm(box)
+        if self._search:
+            self._search.remember(view.frame, box)
+        if self._adapt:
+            near = sampler.positives(box, settings.positives)
+            away = sampler.negatives(box, settings.negatives, settings.negative_overlap)
+            features = view.features(np.concatenate([near, away]))
+            self._learner.remember(features[: len(near)], features[len(near) :])
             if self._frames % settings.update_interval == 0:
                 self._learner.update(long_term=True)
-        elif self._adapt and self._misses < settings.lost_after:
-            self._learner.update(long_term=False)
-        return self.target(confidence=(1 + math.tanh(best.score / 2)) / 2)
 
-    def target(self, confidence: float) -> Target:
+    def _answer(self, box: Array, confidence: float, weights: dict[str, float]) -> Target:
         state = State.UNCERTAIN if self._misses < self._settings.lost_after else State.LOST
-        cameras = self.frame.images
-        weights = {m: (m in cameras) / len(cameras) for m in self._encoder.network.modalities}
-        box = boxes.as_box(self.answer)
-        return Target(box, confidence, state if self._misses else State.TRACKING, weights)
+        if confidence > TRACKING_ABOVE:
+            state = State.TRACKING
+        shares = {name: weights.get(name, 0.0) for name in self._encoder.network.modalities}
+        return Target(boxes.as_box(box), confidence, state, shares)
 
     def _first_samples(self, views: list[View], box: Array) -> tuple[Tensor, Tensor]:
         settings, sampler = self._settings, self._sampler
@@ -87,16 +134,3 @@ class Track:
             positives.append(view.features(near))
             negatives.append(view.features(away))
         return torch.cat(positives), torch.cat(negatives)
-
-    def _later_samples(self, view: View) -> tuple[Tensor, Tensor]:
-        settings, sampler = self._settings, self._sampler
-        near = sampler.positives(self._box, settings.positives)
-        away = sampler.negatives(self._box, settings.negatives, settings.negative_overlap)
-        features = view.features(np.concatenate([near, away]))
-        return features[: len(near)], features[len(near) :]
-
-    def _fit_regressor(self, views: list[View], box: Array) -> BoxRegressor:
-        samples = self._sampler.near_misses(box, self._settings.regression_samples)
-        shares = zip(views, np.array_split(samples, len(views)), strict=True)
-        features = torch.cat([view.features(share) for view, share in shares])
-        return BoxRegressor(features, samples, box, self._settings.ridge)

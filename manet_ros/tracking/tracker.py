@@ -23,9 +23,10 @@ DEFAULTS = TrackerOptions()
 class Tracker:
     """Follows one target through RGB and thermal frames.
 
-    `weights` is a checkpoint or a folder with an ImageNet ResNet-18; by default the hub's is
-    used. `preset` is "realtime" or "paper", and follows the weights when left out. `modalities`
-    names the cameras, if they are not "rgb" and "thermal". One thread at a time may use a tracker.
+    `weights` is a checkpoint, or else an untrained start: "imagenet" for the hub's ResNet-18, or
+    a folder that holds it. By default the shipped model is used. `preset` is "realtime" or "paper",
+    and follows the weights when left out. `modalities` names the cameras of an untrained start,
+    if they are not "rgb" and "thermal". One thread at a time may use a tracker.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Tracker:
             self._encoder = Encoder(network, self.device, self._options.ablation)
         self.preset = network.preset
         self.modalities = network.modalities
+        self.ablations = network.ablations()
         self._track: Track | None = None
 
     @classmethod
@@ -66,10 +68,10 @@ class Tracker:
         images = {"rgb": rgb, "thermal": thermal, **others}
         first = boxes.first_box(box, Frame.of(images, self.modalities).size)
         frame = Frame.of(images, self.modalities, box=first)
-        adapt = self._options.ablation != "no-ia"
+        seed, ablation = self._options.seed, self._options.ablation
         with self._own_torch_modes():
-            self._track = Track(self._encoder, frame, first, self._options.seed, adapt)
-        return self._track.target(confidence=1.0)
+            self._track = Track(self._encoder, frame, first, seed, ablation)
+        return self._track.target
 
     def update(
         self, rgb: Array | None = None, thermal: Array | None = None, **others: Array | None
@@ -78,7 +80,8 @@ class Tracker:
         if self._track is None:
             raise ValueError("there is no target yet: call initialize before update")
         images = {"rgb": rgb, "thermal": thermal, **others}
-        frame = Frame.of(images, self.modalities, self._track.frame, self._track.answer)
+        box = np.array(self._track.target.box)
+        frame = Frame.of(images, self.modalities, self._track.frame, box)
         with self._own_torch_modes():
             return self._track.follow(frame)
 

@@ -17,6 +17,7 @@ CROPS_A_PASS = 16
 
 
 class View(Protocol):
+    frame: Frame
     area: Array
     """The part of the frame that has features."""
 
@@ -33,6 +34,9 @@ class Encoder:
         self._streams = {name: network.stream(name, ablation) for name in network.modalities}
         for stream in self._streams.values():
             stream.to(self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.head = None if ablation == "no-head" else network.head
+        if self.head:
+            self.head = self.head.for_inference(self.dtype)
 
     def look(self, frame: Frame, anchor: Array) -> View:
         if self.network.shares_window:
@@ -50,8 +54,8 @@ class Encoder:
             maps[name] = self._streams[name](x.to(self.dtype))
         return maps
 
-    def reduced_maps(self, frame: Frame, windows: Array) -> dict[str, Tensor]:
-        return {name: self.network.reduce(m) for name, m in self.maps(frame, windows).items()}
+    def reduce(self, maps: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {name: self.network.reduce(m) for name, m in maps.items()}
 
     def pool(self, maps: dict[str, Tensor], windows: Array, candidates: Array) -> Tensor:
         relative = boxes.relative_to(candidates, windows).reshape(len(windows), -1, 4)
@@ -63,21 +67,21 @@ class RegionView:
     """One pass over the search region serves every box."""
 
     def __init__(self, encoder: Encoder, frame: Frame, anchor: Array) -> None:
-        self._encoder = encoder
+        self._encoder, self.frame = encoder, frame
         self._windows = encoder.windows(anchor, anchor[None])
-        self._maps = encoder.reduced_maps(frame, self._windows)
+        self.maps = encoder.maps(frame, self._windows)
+        self._reduced = encoder.reduce(self.maps)
         self.area = self._windows[0]
 
     def features(self, candidates: Array) -> Tensor:
-        return self._encoder.pool(self._maps, self._windows, candidates)
+        return self._encoder.pool(self._reduced, self._windows, candidates)
 
 
 class CropView:
     """Every box gets a pass of its own."""
 
     def __init__(self, encoder: Encoder, frame: Frame) -> None:
-        self._encoder = encoder
-        self._frame = frame
+        self._encoder, self.frame = encoder, frame
         self.area = np.array([0.0, 0.0, *frame.size])
 
     def features(self, candidates: Array) -> Tensor:
@@ -85,6 +89,6 @@ class CropView:
         for start in range(0, len(candidates), CROPS_A_PASS):
             some = candidates[start : start + CROPS_A_PASS]
             windows = self._encoder.windows(self.area, some)
-            maps = self._encoder.reduced_maps(self._frame, windows)
+            maps = self._encoder.reduce(self._encoder.maps(self.frame, windows))
             rows.append(self._encoder.pool(maps, windows, some))
         return torch.cat(rows)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from manet_ros import boxes
 from manet_ros.config import TrainSettings
@@ -22,6 +21,7 @@ WINDOW_SCALE = 1.3
 @dataclass(frozen=True)
 class Batch:
     domain: int
+    """Which FC6 scores it."""
     crops: dict[str, Tensor]
     """By modality, 8-bit windows x height x width x 3."""
     boxes: Tensor
@@ -29,18 +29,14 @@ class Batch:
     is_target: Tensor
 
 
-class Batches(Dataset[Batch | str]):
+class BatchMaker:
     def __init__(self, domains: Domains, network: Network, settings: TrainSettings) -> None:
         self._domains, self._settings = domains, settings
         self._modalities, self._loop = network.modalities, network.settings
         self._windows, self._side = type(network).windows, network.crop_side
 
-    def __getitem__(self, number: int) -> Batch | str:
-        """A batch, or why there is none: a loader worker would bury that in a traceback."""
-        try:
-            return self.batch(number, self._domains.visit(number, self._settings.seed))
-        except (ValueError, OSError) as error:
-            return str(error)
+    def __call__(self, number: int) -> Batch:
+        return self.batch(number, self._domains.visit(number, self._settings.seed))
 
     def batch(self, number: int, domain: int) -> Batch:
         settings, sequence = self._settings, self._domains[domain]
@@ -68,7 +64,7 @@ class Batches(Dataset[Batch | str]):
 
         labels = [True] * settings.frame_positives + [False] * settings.frame_negatives
         return Batch(
-            domain,
+            self._domains.classifier(domain),
             {modality: torch.from_numpy(np.concatenate(c)) for modality, c in crops.items()},
             torch.from_numpy(np.concatenate(places)).float(),
             torch.tensor(labels * settings.batch_frames),

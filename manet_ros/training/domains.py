@@ -2,6 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +22,20 @@ def usable_frames(sequence: Sequence) -> Array:
 
 @dataclass(frozen=True)
 class Domains:
-    sequences: list[Sequence]
-    stills: list[Sequence]
+    sequence_groups: list[list[Sequence]]
+    still_groups: list[list[Sequence]]
+    """A group for each folder that the user named."""
     stills_per_epoch: int
 
     @classmethod
     def open(cls, paths: tuple[str, ...], modalities: tuple[str, ...], stills: int) -> "Domains":
-        domains = cls([], [], stills)
+        sequence_groups, still_groups = [], []
         for path in (Path(path).expanduser() for path in paths):
             if path.is_dir() and is_stills(path, modalities):
-                domains.stills.extend(open_stills(path, modalities))
+                still_groups.append(open_stills(path, modalities))
             else:
-                domains.sequences.extend(open_dataset(path, modalities))
+                sequence_groups.append(open_dataset(path, modalities))
+        domains = cls(sequence_groups, list(filter(None, still_groups)), stills)
         if not len(domains):
             raise ValueError("there is nothing to train on: name sequences or stills with --data")
         for sequence in domains.sequences:
@@ -40,6 +44,22 @@ class Domains:
             if not usable_frames(sequence).size:
                 raise ValueError(f"{next(iter(sequence.truths))} labels the target in no frame")
         return domains
+
+    @cached_property
+    def sequences(self) -> list[Sequence]:
+        return list(chain(*self.sequence_groups))
+
+    @cached_property
+    def stills(self) -> list[Sequence]:
+        return list(chain(*self.still_groups))
+
+    @property
+    def classifiers(self) -> int:
+        return self.classifier(len(self) - 1) + 1
+
+    def classifier(self, index: int) -> int:
+        """A domain's FC6. The stills share one, as each is seen too seldom to teach its own."""
+        return min(index, len(self.sequences))
 
     def __len__(self) -> int:
         return len(self.sequences) + len(self.stills)

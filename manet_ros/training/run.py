@@ -14,7 +14,7 @@ from manet_ros.files import SCRATCH_PREFIX
 from manet_ros.model.checkpoint import Tensors, read_tensors, save_network, write_tensors
 from manet_ros.model.network import Network
 
-MODEL_FILES = {"start": "start.safetensors", "ga": "ga.safetensors", "ma": "model.safetensors"}
+MODELS = ("start", "ga", "ma", "model")
 STATE_FILE = "resume.state"
 FREE_SETTINGS = {"out", "device", "workers", "save_every", "data", "weights"} | {
     "validation", "validate_every", "validation_frames",
@@ -27,7 +27,7 @@ class Progress:
     stage: str
     step: int
     weights: Tensors
-    momentum: Tensors
+    moments: Tensors
     scaler: dict[str, float]
 
 
@@ -51,26 +51,26 @@ class Run:
             yield
 
     def model(self, stage: str) -> Path:
-        return self.folder / MODEL_FILES[stage]
+        return self.folder / f"{stage}.safetensors"
 
     def save_model(self, stage: str, network: Network) -> None:
         save_network(self.model(stage), network, self._recipe)
 
     def save_progress(self, progress: Progress) -> None:
-        tensors = progress.weights | {f"momentum/{k}": v for k, v in progress.momentum.items()}
+        tensors = progress.weights | progress.moments
         header = {"stage": progress.stage, "step": progress.step, "scaler": progress.scaler}
         write_tensors(self.folder / STATE_FILE, tensors, header | {"training": self._recipe})
 
     def progress(self) -> Progress | None:
         """Where this run got to. A folder that holds another run's files is refused."""
-        for name in MODEL_FILES.values():
-            self._read(self.folder / name)
+        for name in MODELS:
+            self._read(self.model(name))
         if not (saved := self._read(self.folder / STATE_FILE)):
             return None
         tensors, header = saved
         weights = {k: v for k, v in tensors.items() if "/" not in k}
-        momentum = {k.removeprefix("momentum/"): v for k, v in tensors.items() if "/" in k}
-        return Progress(header["stage"], header["step"], weights, momentum, header["scaler"])
+        moments = {k: v for k, v in tensors.items() if "/" in k}
+        return Progress(header["stage"], header["step"], weights, moments, header["scaler"])
 
     def _read(self, path: Path) -> tuple[Tensors, dict[str, Any]] | None:
         if not path.exists():

@@ -1,109 +1,110 @@
-"""One stage of section 3.2: which weights learn, how fast, and a step of SGD."""
+"""The stages of training: which weights learn from what, how fast, and a step of learning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.optim import Optimizer
 
-from manet_ros.config import TrainSettings
-from manet_ros.model.adapters import GRADIENT_CLIP, MOMENTUM, WEIGHT_DECAY, binary_loss
+from manet_ros.model.adapters import GRADIENT_CLIP, MOMENTUM, WEIGHT_DECAY
 from manet_ros.model.checkpoint import Tensors
-from manet_ros.model.devices import fast_dtype
 from manet_ros.model.network import Network
-from manet_ros.training.batches import Batch
+from manet_ros.training.objectives import Objective
 from manet_ros.training.processes import Process
+
+WARM_UP_STEPS = 50
+COOL_DOWN_SHARE = 0.6
+HEAD_DECAY = 0.02
 
 
 @dataclass(frozen=True)
 class Stage:
     name: str
-    epochs: int
-    conv_rate: float
-    fc_rate: float
-    trains_generality: bool
+    steps: int
+    batch: Callable[[int], Any]
+    """Makes the batch of a number."""
+    objective: type[Objective]
+    optimizers: Callable[[Network], list[Optimizer]]
+    scheduled: bool = False
+    """Whether the rates warm up and cool down; the paper's are constant."""
+
+    def rate_factor(self, step: int) -> float:
+        left = (self.steps - step + 1) / (COOL_DOWN_SHARE * self.steps)
+        return min(step / WARM_UP_STEPS, left, 1) if self.scheduled else 1
 
 
-def stages(s: TrainSettings) -> tuple[Stage, Stage]:
-    return (
-        Stage("ga", s.ga_epochs, s.ga_conv_rate, s.ga_fc_rate, trains_generality=True),
-        Stage("ma", s.ma_epochs, s.ma_conv_rate, s.ma_fc_rate, trains_generality=False),
-    )
+def paper_sgd(network: Network, conv_rate: float, fc_rate: float, ga: bool) -> list[Optimizer]:
+    convolutions = nn.ModuleList([network.adapters, *[network.generality] * ga])
+    groups = [
+        {"params": convolutions.parameters(), "lr": conv_rate},
+        {"params": network.instance_parameters(), "lr": fc_rate},
+    ]
+    return [torch.optim.SGD(groups, momentum=MOMENTUM, weight_decay=WEIGHT_DECAY)]
 
 
-class _Classifier(nn.Module):
-    """The whole network as one call, which is what DDP wraps."""
-
-    def __init__(self, network: Network, device: torch.device) -> None:
-        super().__init__()
-        self.network, self.device = network, device
-        half = device.type == "cuda" or network.settings.half_precision
-        self.dtype = fast_dtype(device) if half else torch.float32
-
-    def forward(self, batch: Batch, noise: torch.Generator) -> Tensor:
-        network, features = self.network, {}
-        for modality, crops in batch.crops.items():
-            with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32):
-                maps = network.encode(modality, network.prepare(crops.to(self.device)))
-            features[modality] = network.pool(network.reduce(maps), batch.boxes.to(self.device))
-        rows = network.drop_cameras(network.join(features), noise)
-        return network.instance(rows, batch.domain, noise)
+def head_optimizers(network: Network, rate: float, conv_rate: float) -> list[Optimizer]:
+    """Muon for the head's hidden layers, which it teaches in fewer steps; AdamW for the rest."""
+    head = network.head
+    assert head is not None
+    hidden = [p for part in (head.embed, head.mix, head.tower) for p in part.parameters()]
+    hidden = [p for p in hidden if p.ndim == 2]
+    groups = [{"params": [p for p in head.parameters() if p not in set(hidden)], "lr": rate}]
+    if conv_rate:
+        groups.append({"params": list(network.adapters.parameters()), "lr": conv_rate})
+    return [
+        torch.optim.Muon(hidden, rate, HEAD_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=HEAD_DECAY),
+    ]
 
 
 class StageOptimizer:
     def __init__(self, network: Network, stage: Stage, process: Process) -> None:
-        self._device = process.device
-        network.requires_grad_(True).generality.requires_grad_(stage.trains_generality)
-        self._learned = {name: p for name, p in network.named_parameters() if p.requires_grad}
-        convolutions = ("generality.", "adapters.")
-        groups = [
-            {
-                "params": [
-                    p for n, p in self._learned.items() if n.startswith(convolutions) == conv
-                ],
-                "lr": stage.conv_rate if conv else stage.fc_rate,
-            }
-            for conv in (True, False)
-        ]
-        self._sgd = torch.optim.SGD(groups, momentum=MOMENTUM, weight_decay=WEIGHT_DECAY)
-        classifier = _Classifier(network, process.device)
-        self._scaler = torch.GradScaler(
-            self._device.type, enabled=classifier.dtype == torch.float16
-        )
-        self._model: nn.Module = classifier
+        self._device, self._stage = process.device, stage
+        self._optimizers = stage.optimizers(network)
+        self._rates = [(g, g["lr"]) for o in self._optimizers for g in o.param_groups]
+        owners = {p: o for o in self._optimizers for g in o.param_groups for p in g["params"]}
+        for parameter in network.parameters():
+            parameter.requires_grad_(parameter in owners)
+        self._learned = {n: (p, owners[p]) for n, p in network.named_parameters() if p in owners}
+        objective = stage.objective(network, process.device)
+        self._scaler = torch.GradScaler(self._device.type, enabled=objective.dtype == torch.float16)
+        self._model: nn.Module = objective
         if process.count > 1:  # a step uses one FC6, and maybe not every MA
-            self._model = DistributedDataParallel(classifier, find_unused_parameters=True)
+            self._model = DistributedDataParallel(objective, find_unused_parameters=True)
 
-    def step(self, batch: Batch, seed: int) -> dict[str, float]:
-        scores = self._model(batch, torch.Generator(self._device).manual_seed(seed))
-        is_target = batch.is_target.to(self._device)
-        loss = binary_loss(scores[is_target], scores[~is_target])
+    def step(self, step: int, batch: Any, seed: int) -> dict[str, float]:
+        for group, rate in self._rates:
+            group["lr"] = rate * self._stage.rate_factor(step)
+        loss, figures = self._model(batch, torch.Generator(self._device).manual_seed(seed))
         self._scaler.scale(loss).backward()
-        self._scaler.unscale_(self._sgd)
-        norm = nn.utils.clip_grad_norm_(self._learned.values(), GRADIENT_CLIP)
+        for optimizer in self._optimizers:
+            self._scaler.unscale_(optimizer)
+        norm = nn.utils.clip_grad_norm_([p for p, _ in self._learned.values()], GRADIENT_CLIP)
         # While it finds its scale, mixed precision overflows on purpose and skips the step.
         if not (loss if self._scaler.is_enabled() else norm).isfinite():
             raise ValueError("the loss is no longer finite: lower the learning rates")
-        self._scaler.step(self._sgd)
+        for optimizer in self._optimizers:
+            self._scaler.step(optimizer)
+            optimizer.zero_grad()
         self._scaler.update()
-        self._sgd.zero_grad()
-        best = scores.topk(int(is_target.sum())).indices
-        return {
-            "loss": loss.item() / len(scores),
-            "precision": is_target[best].float().mean().item(),
-        }
+        return {name: figure.item() for name, figure in figures.items()}
 
     def state(self) -> tuple[Tensors, dict[str, float]]:
-        """The momentum of each weight that has been stepped, and the loss scaler's numbers."""
-        stepped = (
-            (n, self._sgd.state[p]) for n, p in self._learned.items() if p in self._sgd.state
-        )
-        return {
-            name: state["momentum_buffer"] for name, state in stepped
-        }, self._scaler.state_dict()
+        """What the optimisers hold for each weight, as KIND/WEIGHT, and the loss scale."""
+        moments = {
+            f"{kind}/{name}": value
+            for name, (parameter, optimizer) in self._learned.items()
+            for kind, value in optimizer.state.get(parameter, {}).items()
+        }
+        return moments, self._scaler.state_dict()
 
-    def restore(self, momentum: Tensors, scaler: dict[str, float]) -> None:
-        for name, buffer in momentum.items():
-            self._sgd.state[self._learned[name]]["momentum_buffer"] = buffer.to(self._device)
+    def restore(self, moments: Tensors, scaler: dict[str, float]) -> None:
+        for key, value in moments.items():
+            kind, name = key.split("/")
+            parameter, optimizer = self._learned[name]
+            optimizer.state[parameter][kind] = value.to(self._device) if value.ndim else value
         if scaler:
             self._scaler.load_state_dict(scaler)

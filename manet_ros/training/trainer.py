@@ -1,43 +1,42 @@
-"""Progressive learning (section 3.2): the GA stage, then the MA stage on a frozen GA."""
+"""Progressive learning (section 3.2): the GA stage, the MA stage on a frozen GA, then the head."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import torch
-from torch.utils.data import DataLoader
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from manet_ros.config import TrainSettings
-from manet_ros.model.checkpoint import new_network, set_weights
-from manet_ros.model.loading import load_network
-from manet_ros.model.network import Network
-from manet_ros.model.vggm import BranchedCropNetwork
-from manet_ros.training.batches import Batches
+from manet_ros.model.checkpoint import set_weights
+from manet_ros.training.batches import BatchMaker
+from manet_ros.training.clips import ClipMaker
 from manet_ros.training.domains import Domains
+from manet_ros.training.objectives import Classification, Localisation
 from manet_ros.training.processes import Process, join_processes
 from manet_ros.training.reporting import Reporter, open_validation
 from manet_ros.training.run import Progress, Run
-from manet_ros.training.stage import Stage, StageOptimizer, stages
+from manet_ros.training.stage import Stage, StageOptimizer, head_optimizers, paper_sgd
+from manet_ros.training.start import starting_network
 
 START_DOMAINS = 32
-"""The IA's projection starts from a crop of so many domains."""
+"""The IA's projection and the head's scaling start from a crop of so many domains."""
 
 
-def starting_network(settings: TrainSettings) -> Network:
-    """A network with the GA to start from."""
-    if settings.random_start and settings.weights:
-        raise ValueError("give weights or ask for a random start, not both")
-    if settings.random_start:
-        architecture = "vgg-m" if settings.preset == "paper" else "resnet18"
-        network = new_network(architecture, settings.modalities)
-        network.randomise(torch.Generator().manual_seed(settings.seed))
-        return network
-    given = load_network(settings.preset, settings.weights)
-    # Only the GA is kept, so the authors' model starts the foldable one, for any cameras.
-    branched = isinstance(given, BranchedCropNetwork)
-    network = new_network("vgg-m" if branched else given.architecture, settings.modalities)
-    network.generality = given.generality
-    return network
+@dataclass(frozen=True)
+class _Numbered(Dataset[Any]):
+    make: Callable[[int], Any]
+
+    def __getitem__(self, number: int) -> Any:
+        """A batch, or why there is none: a loader worker would bury that in a traceback."""
+        try:
+            return self.make(number)
+        except (ValueError, OSError) as error:
+            return str(error)
 
 
 class Trainer:
@@ -46,7 +45,7 @@ class Trainer:
         self._domains = Domains.open(settings.data, settings.modalities, settings.stills_per_epoch)
         self._validation = open_validation(settings, self._domains)
         self._network = starting_network(settings).to(process.device)
-        self._batches = Batches(self._domains, self._network, settings)
+        self._stages = [stage for stage in self._plan() if stage.steps]
         self._run = Run(
             settings,
             data=self._domains.fingerprint(),
@@ -54,6 +53,25 @@ class Trainer:
             processes=process.count,
         )
         self._reporter: Reporter | None = None
+
+    def _plan(self) -> list[Stage]:
+        s, network = self._settings, self._network
+        batches = BatchMaker(self._domains, network, s)
+        ga = partial(paper_sgd, conv_rate=s.ga_conv_rate, fc_rate=s.ga_fc_rate, ga=True)
+        ma = partial(paper_sgd, conv_rate=s.ma_conv_rate, fc_rate=s.ma_fc_rate, ga=False)
+        head = partial(head_optimizers, rate=s.head_rate, conv_rate=s.head_conv_rate)
+        head_steps = -(-s.head_batches // self._process.count) if network.shares_window else 0
+        if head_steps and not hasattr(torch.optim, "Muon"):
+            raise ValueError("training the head needs torch 2.9 or newer; or set head_batches to 0")
+        clips = ClipMaker(self._domains, network, s)
+        return [
+            Stage("ga", self._steps(s.ga_epochs), batches, Classification, ga),
+            Stage("ma", self._steps(s.ma_epochs), batches, Classification, ma),
+            Stage("head", head_steps, clips, Localisation, head, scheduled=True),
+        ]
+
+    def _steps(self, epochs: int) -> int:
+        return -(-epochs * self._domains.epoch_length // self._process.count)
 
     def train(self) -> None:
         with ExitStack() as stack:
@@ -63,60 +81,70 @@ class Trainer:
             if self._process.leads:
                 reporter = Reporter(self._run.folder, self._settings, self._validation)
                 self._reporter = stack.enter_context(closing(reporter))
-            generality, modality = stages(self._settings)
             if not progress:
-                self._forget_adapters()
                 self._publish("start")
-            if not progress or progress.stage == generality.name:
-                self._train_stage(generality, progress, first_step=0)
-                self._forget_adapters()
-                self._publish(generality.name)
-                progress = None
-            self._train_stage(modality, progress, first_step=self._steps(generality))
-            self._network.instance_trained = modality.epochs > 0
-            self._publish(modality.name)
-
-    def _steps(self, stage: Stage) -> int:
-        return -(-stage.epochs * self._domains.epoch_length // self._process.count)
+            first_step = 0
+            for stage in self._stages:
+                if not progress or progress.stage == stage.name:
+                    self._begin(stage)
+                    self._train_stage(stage, progress, first_step)
+                    progress = None
+                self._end(stage, publish=not progress and stage is not self._stages[-1])
+                first_step += stage.steps
+            self._publish("model")
 
     @torch.no_grad()
-    def _forget_adapters(self) -> None:
-        """Keep only the GA: the MAs go back to zero and the IA starts afresh."""
-        network, domains, device = self._network, self._domains, self._process.device
-        for kernel in network.adapters.parameters():
-            kernel.zero_()
-        network.instance_trained = False
-        few = Batches(domains, network, replace(self._settings, batch_frames=1))
-        maps = [
-            network.encode(modality, network.prepare(crops[:1].to(device)))
+    def _begin(self, stage: Stage) -> None:
+        network = self._network
+        generator = torch.Generator(self._process.device).manual_seed(self._settings.seed)
+        if stage.name == "head":
+            if network.head is None:
+                network.add_head().start(torch.cat(self._some_maps()), generator)
+            return
+        if not network.instance_trained:
+            network.start_instance(self._some_maps(), generator)
+        network.instance.new_domains(self._domains.classifiers, generator)
+
+    @torch.no_grad()
+    def _end(self, stage: Stage, publish: bool) -> None:
+        """Keep and drop what section 3.2 says: FC6 always goes, and the GA stage keeps the GA."""
+        network = self._network
+        network.instance.new_domains(0, torch.Generator())
+        if stage.name != "head":
+            network.instance_trained = stage.name == "ma"
+        if stage.name == "ga":
+            for kernel in network.adapters.parameters():
+                kernel.zero_()
+        if publish:
+            self._publish(stage.name)
+
+    def _some_maps(self) -> list[Tensor]:
+        network, domains = self._network, self._domains
+        few = BatchMaker(domains, network, replace(self._settings, batch_frames=1))
+        return [
+            network.encode(modality, network.prepare(crops[:1].to(self._process.device)))
             for domain in range(0, len(domains), -(-len(domains) // START_DOMAINS))
             for modality, crops in few.batch(0, domain).crops.items()
         ]
-        generator = torch.Generator(device).manual_seed(self._settings.seed)
-        network.instance.new_domains(0, generator)
-        network.start_instance(maps, generator)
-        network.instance.new_domains(len(domains), generator)
 
     def _train_stage(self, stage: Stage, progress: Progress | None, first_step: int) -> None:
         settings, process, network = self._settings, self._process, self._network
-        if progress:
-            network.instance.new_domains(len(self._domains), torch.Generator())
-            set_weights(network, progress.weights)
         optimizer = StageOptimizer(network, stage, process)
         if progress:
-            optimizer.restore(progress.momentum, progress.scaler)
+            set_weights(network, progress.weights)
+            optimizer.restore(progress.moments, progress.scaler)
 
-        done, total = progress.step if progress else 0, self._steps(stage)
+        done, total = progress.step if progress else 0, stage.steps
         start, end = ((first_step + step) * process.count for step in (done, total))
         numbers = range(start + process.rank, end, process.count)
-        loader = DataLoader(self._batches, None, sampler=numbers, num_workers=settings.workers)
-        validate_every = self._steps(replace(stage, epochs=settings.validate_every))
+        batches = _Numbered(stage.batch)
+        loader = DataLoader(batches, None, sampler=numbers, num_workers=settings.workers)
         hidden = None if process.leads else True
         bar = tqdm(loader, f"{stage.name.upper()} stage", total, initial=done, disable=hidden)
         for step, (number, batch) in enumerate(zip(numbers, bar, strict=True), start=done + 1):
             if isinstance(batch, str):
                 raise ValueError(batch)
-            figures = optimizer.step(batch, seed=settings.seed << 32 | number)
+            figures = optimizer.step(step, batch, seed=settings.seed << 32 | number)
             if self._reporter is None:
                 continue
             bar.set_postfix(figures, refresh=False)
@@ -124,7 +152,7 @@ class Trainer:
             if step % settings.save_every == 0 or step == total:
                 state = Progress(stage.name, step, network.state_dict(), *optimizer.state())
                 self._run.save_progress(state)
-            if step % validate_every == 0 and step < total:
+            if step % settings.validate_every == 0 and step < total:
                 self._reporter.validate_network(network, stage.name, step)
 
     def _publish(self, name: str) -> None:

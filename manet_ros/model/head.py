@@ -1,0 +1,158 @@
+"""The box head: it finds whatever its templates show in one camera's map of a search region.
+
+Each cell of the map is compared with a grid of cells over each template. Similarities carry no
+class, so what the head learns from them holds for objects that it has never seen.
+"""
+
+import copy
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+TEMPLATES = 2
+"""The target as it was first seen, and as it was seen lately."""
+GRID = 9
+GRID_STEP = 0.2
+"""In box sizes: 5 x 5 cells lie in the box, and two rings around it."""
+SHARPNESS = 14.0
+LEARNED_KEY = 64
+APPEARANCE = 24
+VOTES = 8
+WIDTH = 64
+DILATIONS = (1, 2, 3, 1, 1)
+TYPICAL_SIDE = 0.28
+"""Of a target, in fractions of its search region."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Maps as the head reads them: each tensor is maps x cells x channels."""
+
+    keys: list[Tensor]
+    """Unit vectors, of each group of channels and of a learned mixture."""
+    appearance: Tensor
+
+
+@dataclass(frozen=True)
+class Detections:
+    """What each cell of each map says."""
+
+    logits: Tensor
+    """Log odds that the target is centred here, against its being nowhere in the map."""
+    boxes: Tensor
+    """x, y, w, h in fractions of the search region."""
+    quality: Tensor
+    """Logit of the overlap that this box is expected to have with the target."""
+
+    def log_chances(self) -> Tensor:
+        """Of each cell, and last of the target's absence."""
+        return F.pad(self.logits, (0, 1)).log_softmax(dim=1)
+
+
+def _with_length(keys: Tensor, length: float) -> Tensor:
+    lengths = torch.linalg.vector_norm(keys, dim=2, keepdim=True)
+    return keys * (length / (lengths + 1e-3)).to(keys.dtype)
+
+
+class _Residual(nn.Module):
+    def __init__(self, dilation: int) -> None:
+        super().__init__()
+        self.dilation = dilation
+        # A matrix, since that is what the Muon optimiser takes.
+        self.kernel = nn.Linear(9 * WIDTH, WIDTH)
+
+    def forward(self, x: Tensor) -> Tensor:
+        weight = self.kernel.weight.view(WIDTH, 3, 3, WIDTH).permute(0, 3, 1, 2)
+        return x + F.conv2d(x.relu(), weight, self.kernel.bias, 1, self.dilation, self.dilation)
+
+
+class BoxHead(nn.Module):
+    mean: Tensor
+    scale: Tensor
+    places: Tensor
+    grid: Tensor
+    sides: Tensor
+
+    def __init__(self, side: int, layers: tuple[int, ...]) -> None:
+        """For maps of `side` x `side` cells, whose groups of channels are compared apart."""
+        super().__init__()
+        self.side, self.layers = side, list(layers)
+        self.register_buffer("mean", torch.zeros(sum(layers)))
+        self.register_buffer("scale", torch.ones(sum(layers)))
+        self.embed = nn.Linear(sum(layers), LEARNED_KEY + APPEARANCE, bias=False)
+        self.votes = nn.Parameter(torch.zeros(len(layers) + 1, GRID * GRID, VOTES - 2))
+        self.mix = nn.Linear(len(self.votes) * TEMPLATES * VOTES + APPEARANCE, WIDTH)
+        self.tower = nn.Sequential(*map(_Residual, DILATIONS))
+        self.out = nn.Linear(WIDTH, 6)
+
+        steps = torch.linspace(0, 1, side)
+        offsets = (torch.arange(GRID) - GRID // 2) * GRID_STEP
+        grid = torch.cartesian_prod(offsets, offsets).flip(1)
+        inside = grid.abs().amax(dim=1) < 0.5
+        self.register_buffer("places", torch.cartesian_prod(steps, steps).flip(1), persistent=False)
+        self.register_buffer("grid", grid, persistent=False)
+        self.register_buffer("sides", torch.stack([inside, ~inside], 1).float(), persistent=False)
+
+    @torch.no_grad()
+    def start(self, maps: Tensor, generator: torch.Generator) -> None:
+        """Draw the weights, and standardise the channels by these maps."""
+        deviation, mean = torch.std_mean(maps.float(), dim=(0, 2, 3))
+        self.mean.copy_(mean)
+        self.scale.copy_(1 / (deviation + 0.1 * deviation.mean()))
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                layer.weight.normal_(0, 0.7 * layer.in_features**-0.5, generator=generator)
+                if layer.bias is not None:
+                    layer.bias.zero_()
+        self.out.weight.mul_(0.05)
+        self.out.bias[0] = -4
+        self.votes.normal_(0, 1, generator=generator)
+        self.votes[..., :3] = torch.cat([3 * self.grid, 2 * self.sides[:, :1] - 1], dim=1)
+
+    @staticmethod
+    def precision(offered: torch.dtype) -> torch.dtype:
+        """The likenesses are exponentials, beyond the range of float16."""
+        return torch.float32 if offered == torch.float16 else offered
+
+    def for_inference(self, offered: torch.dtype) -> "BoxHead":
+        """A copy whose hidden layers compute in the precision of the maps, where they can."""
+        head = copy.deepcopy(self)
+        for layer in (head.embed, head.mix, head.tower):
+            layer.to(self.precision(offered))
+        return head
+
+    def read(self, maps: Tensor) -> Cells:
+        cells = maps.permute(0, 2, 3, 1).flatten(1, 2).to(self.precision(maps.dtype))
+        cells = (cells - self.mean.to(cells.dtype)).mul_(self.scale.to(cells.dtype))
+        learned, appearance = self.embed(cells).split([LEARNED_KEY, APPEARANCE], dim=2)
+        # Only the learned key teaches the MAs, which spares most of the backward pass.
+        keys = [*cells.detach().split(self.layers, dim=2), learned]
+        return Cells([_with_length(key, 1) for key in keys], appearance)
+
+    def template(self, cells: Cells, boxes: Tensor) -> list[Tensor]:
+        """Each map's keys on a grid over each of its TEMPLATES boxes, interpolated."""
+        points = (boxes[..., None, :2] + (self.grid + 0.5) * boxes[..., None, 2:]).flatten(1, 2)
+        steps = torch.arange(self.side, device=boxes.device)
+        x, y = (1 - (points[..., None] * (self.side - 1) - steps).abs()).clamp(min=0).unbind(2)
+        shares = (y[..., None] * x[..., None, :]).flatten(2).to(cells.appearance.dtype)
+        grids = (_with_length(shares @ keys, SHARPNESS) for keys in cells.keys)
+        return [grid.unflatten(1, (TEMPLATES, -1)) for grid in grids]
+
+    def forward(self, cells: Cells, templates: list[Tensor]) -> Detections:
+        """For each kind of key, `templates` has maps x TEMPLATES x grid cells x channels."""
+        count, evidence = len(cells.appearance), [cells.appearance]
+        for keys, template, votes in zip(cells.keys, templates, self.votes, strict=True):
+            likeness = (keys @ template.flatten(1, 2).mT).exp_().unflatten(2, (TEMPLATES, -1))
+            sums = likeness @ torch.cat([self.sides, votes], dim=1).to(likeness.dtype)
+            # The best match in the box and around it, and where in the template the matches lie.
+            best = sums[..., :2].log() * (4 / SHARPNESS) - 2
+            evidence += [best.flatten(2), (sums[..., 2:] / sums[..., :2].sum(3, True)).flatten(2)]
+        x = self.mix(torch.cat(evidence, dim=2)).view(count, self.side, self.side, WIDTH)
+        x = self.tower(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)
+        with torch.autocast(x.device.type, enabled=False):  # 16 bits are too coarse for a box
+            logits, quality, edges = self.out(x.relu().float()).split([1, 1, 4], dim=2)
+        before, after = ((0.5 + edges / 4) * TYPICAL_SIDE).split(2, dim=2)
+        boxes = torch.cat([self.places - before, (before + after).clamp(min=0.02)], dim=2)
+        return Detections(logits[..., 0], boxes, quality[..., 0])

@@ -1,0 +1,125 @@
+"""The trained proposer: the box head looks through each camera, and the IA weighs its boxes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.config import LoopSettings
+from manet_ros.model.head import TEMPLATES, BoxHead, Cells
+from manet_ros.tracking.proposals import Proposal, Scorer, chance
+from manet_ros.tracking.views import RegionView, View
+
+CANDIDATES = 24
+SAME_OBJECT = 0.5
+"""Boxes that overlap by more are opinions about one object."""
+VETO_FLOOR = 1e-4
+"""No camera can rate a cell lower than this, so none can overrule one that sees the target."""
+SCORE_LIMIT = 8.0
+DISTANCE_LIMIT = 2.0
+
+
+@dataclass(frozen=True)
+class Opinions:
+    """Cameras x cells: the chance of the target's centre, its box, and that box's quality."""
+
+    chances: Array
+    boxes: Array
+    quality: Array
+
+
+class HeadProposer:
+    def __init__(
+        self, settings: LoopSettings, head: BoxHead, view: View, box: Array, weigh_cameras: bool
+    ) -> None:
+        self._settings, self._head, self._weigh_cameras = settings, head, weigh_cameras
+        self._templates: dict[str, list[Tensor]] = {}
+        self._confirmed = 0
+        self._read(view)
+        self.confirm(box)
+
+    def propose(self, view: View, score: Scorer, expected: Array, misses: int) -> Proposal:
+        settings = self._settings
+        cells = self._read(view)
+        seen = self._look(cells)
+        # A camera that joined late has no say until the target has been confirmed in it.
+        known = np.array([name in self._templates for name in view.frame.images])
+        sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
+        weights = _shares(known * sight**settings.camera_contrast)
+
+        trust = _shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
+        fused = (trust[..., None] * seen.boxes).sum(axis=0)
+        reach = boxes.reach(expected, settings.squareness)
+        distance = (((boxes.centre(fused) - boxes.centre(expected)) / reach) ** 2).sum(axis=1)
+        distance += settings.size_penalty * (np.log(fused[:, 2:] / expected[2:]) ** 2).sum(axis=1)
+        likelihood = weights @ np.log(seen.chances + VETO_FLOOR)
+        ranks = likelihood - settings.distance_penalty * distance / (1 + misses)
+
+        best = np.argpartition(-ranks, CANDIDATES)[:CANDIDATES]
+        scores = score(view.features(fused[best])).cpu().numpy().clip(-SCORE_LIMIT, SCORE_LIMIT)
+        ranks = ranks[best] + settings.instance_weight * scores
+        agrees = boxes.overlap(fused, fused[best[ranks.argmax()]]) > SAME_OBJECT
+        votes = _shares(np.exp(ranks - ranks.max()) * agrees[best])
+        found = votes @ fused[best]
+
+        support = (seen.chances * agrees).sum(axis=1) * known
+        self.evidence = np.array(
+            [
+                1,
+                _log_odds(support.max()),
+                _log_odds(weights @ support),
+                _log_odds((seen.quality[:, best] @ votes * known).max()),
+                votes @ scores,
+                min(np.sqrt(votes @ distance[best] / (1 + misses)), DISTANCE_LIMIT),
+                min(misses, 1),
+            ]
+        )
+        confidence = chance(self.evidence @ settings.calibration) * known.any()
+        size = expected[2:] * (found[2:] / expected[2:]) ** (settings.size_rate * confidence)
+        box = boxes.from_centre(boxes.centre(found), size)
+        cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
+        return Proposal(box, box, float(confidence), cameras)
+
+    def confirm(self, box: Array) -> None:
+        cameras = list(self._view.frame.images)
+        due = self._confirmed % self._settings.template_interval == 0
+        self._confirmed += 1
+        if not due and self._templates.keys() >= set(cameras):
+            return
+        place = torch.as_tensor(boxes.relative_to(box, self._view.area), dtype=torch.float32)
+        fresh = self._head.template(
+            self._cells, place.to(self._head.mean.device).expand(1, TEMPLATES, 4)
+        )
+        for index, name in enumerate(cameras):
+            if name not in self._templates:
+                self._templates[name] = [keys[index].clone() for keys in fresh]
+            for template, keys in zip(self._templates[name], fresh, strict=True):
+                template[-1] = keys[index, -1]
+
+    def _read(self, view: View) -> Cells:
+        assert isinstance(view, RegionView)
+        self._view = view
+        self._cells = self._head.read(torch.cat(list(view.maps.values())))
+        return self._cells
+
+    def _look(self, cells: Cells) -> Opinions:
+        spare = next(iter(self._templates.values()))
+        each = [self._templates.get(name, spare) for name in self._view.frame.images]
+        found = self._head(cells, [torch.stack(keys) for keys in zip(*each, strict=True)])
+        ratings = torch.stack([found.log_chances()[:, :-1].exp(), found.quality.sigmoid()], dim=2)
+        table = torch.cat([ratings, found.boxes], dim=2).cpu().numpy().astype(float)
+        area = self._view.area
+        places = table[..., 2:] * np.tile(area[2:], 2) + [*area[:2], 0, 0]
+        return Opinions(table[..., 0], places, table[..., 1])
+
+
+def _shares(amounts: Array) -> Array:
+    amounts = amounts + 1e-30
+    return np.asarray(amounts / amounts.sum(axis=0))
+
+
+def _log_odds(share: float) -> float:
+    return float(np.log((share + 0.002) / (1.002 - share)))

@@ -1,0 +1,64 @@
+"""Where the target should be next: its own speed, and the camera's turning."""
+
+import cv2
+import numpy as np
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.config import LoopSettings
+from manet_ros.imaging.frame import Frame
+
+SIDE = 96
+SURROUNDINGS = 12
+"""In target sizes: enough background for the camera's motion to outweigh the target's."""
+LEAST_RESPONSE = 0.15
+SPEED_RATE = 0.3
+COASTING = 0.93
+_TAPER = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
+
+
+def _grey(frame: Frame, camera: str, window: Array) -> Array:
+    grey = cv2.cvtColor(frame.crop(camera, window, (SIDE, SIDE)), cv2.COLOR_RGB2GRAY)
+    return (grey - np.float32(grey.mean())) * _TAPER
+
+
+class Motion:
+    def __init__(self, settings: LoopSettings, frame: Frame, box: Array) -> None:
+        self._enabled = settings.follow_motion
+        self.box, self._size = box, frame.size
+        self._speed = np.zeros(2)
+        self._coasted = 0
+        self.watch(frame, frame.reference)
+
+    def predict(self, frame: Frame) -> None:
+        """Move the box on to this frame."""
+        if frame.size != self._size:
+            self.box, self._size = boxes.rescale(self.box, self._size, frame.size), frame.size
+        elif self._enabled:
+            centre = boxes.centre(self.box) + self._camera_shift(frame) + self._speed
+            self.box = boxes.keep_in_image(boxes.from_centre(centre, self.box[2:]), frame.size)
+        self._coasted += 1
+        if self._coasted > 1:
+            self._speed *= COASTING
+
+    def correct(self, box: Array, jumped: bool) -> None:
+        surprise = (boxes.centre(box) - boxes.centre(self.box)) / self._coasted
+        self._speed = np.zeros(2) if jumped else self._speed + SPEED_RATE * surprise
+        self.box, self._coasted = boxes.keep_in_image(box, self._size), 0
+
+    def watch(self, frame: Frame, camera: str) -> None:
+        """Keep the surroundings as this camera sees them, to compare the next frame with."""
+        if self._enabled:
+            size = np.minimum(SURROUNDINGS * self.box[2:].mean(), frame.size)
+            corner = np.clip(boxes.centre(self.box) - size / 2, 0, frame.size - size)
+            self._camera, self._window = camera, np.append(corner, size)
+            self._before = _grey(frame, camera, self._window)
+
+    def _camera_shift(self, frame: Frame) -> Array:
+        if self._camera in frame.images:
+            shift, response = cv2.phaseCorrelate(
+                self._before, _grey(frame, self._camera, self._window)
+            )
+            if response > LEAST_RESPONSE:
+                return np.asarray(self._window[2:] * shift / SIDE)
+        return np.zeros(2)

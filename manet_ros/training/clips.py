@@ -1,0 +1,275 @@
+"""Short clips that teach the box head: filmed or pasted targets among distractors and occluders."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.config import TrainSettings
+from manet_ros.data.sequence import Sequence
+from manet_ros.imaging.frame import Frame
+from manet_ros.model.network import Network
+from manet_ros.training.cutouts import SIDE, Pose, cut_out, paste
+from manet_ros.training.domains import Domains, usable_frames
+from manet_ros.training.faults import Optics, blind
+
+FRAMES = 4
+"""The first is from long before; the others follow each other closely."""
+SHARES = {"video": 0.3, "still": 0.3, "pasted": 0.4}
+FIRST_GAP = 80
+FRAME_GAP = 6
+ABSENT = 0.1
+BLIND_FRAME = 0.025
+BLIND_CLIP = 0.02
+HIDDEN = 0.8
+"""A target that is covered by more than this counts as absent."""
+FIRST_ERROR = 0.02
+RECENT_ERRORS = (0.02, 0.05, 0.1, 0.1, 0.15, 0.15, 0.25, 0.4)
+"""In box sizes. A head that trusted its own recent box would drift with it."""
+CUTOUTS_A_BATCH = 5
+LARGEST_IN_PLACE = 0.12
+"""Share of its picture beyond which an object is only ever pasted."""
+
+
+@dataclass(frozen=True)
+class Clips:
+    crops: dict[str, Tensor]
+    """By modality: 8-bit frames x height x width x 3, clip after clip."""
+    boxes: Tensor
+    """For all frames in that order, in fractions of the crop."""
+    present: Tensor
+    templates: Tensor
+    """For each frame, the frames that its two templates come from."""
+    template_boxes: Tensor
+    """Each frame's box as a user would draw it, and as a tracker would find it."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A target's place in a picture; with a pose, it is still to be pasted there."""
+
+    frame: Frame
+    box: Array
+    pose: Array | None = None
+
+
+@dataclass(frozen=True)
+class Extra:
+    """A distractor or an occluder."""
+
+    pose: Pose
+    place: Array
+    """Centre and size, in the target's sizes."""
+    in_front: bool
+
+    def moved(self, rng: np.random.Generator, amount: float) -> "Extra":
+        step = np.append(rng.normal(0, 0.3 * amount, 2), [0, 0])
+        return replace(self, pose=self.pose.moved(rng, 0.6), place=self.place + step)
+
+
+class ClipMaker:
+    def __init__(self, domains: Domains, network: Network, settings: TrainSettings) -> None:
+        self._domains, self._settings = domains, settings
+        self._modalities, self._loop = network.modalities, network.settings
+        self._windows, self._side = type(network).windows, network.crop_side
+        outlined = [[s for s in group if s.outline is not None] for group in domains.still_groups]
+        groups = (domains.sequence_groups, domains.still_groups, list(filter(None, outlined)))
+        self._sources = {kind: g for kind, g in zip(SHARES, groups, strict=True) if g}
+
+    def __call__(self, number: int) -> Clips:
+        rng = np.random.default_rng([self._settings.seed, number])
+        cutouts = [
+            self._any_cutout(rng) for _ in range(CUTOUTS_A_BATCH * ("pasted" in self._sources))
+        ]
+        # The first modality has a double share: it also serves a lone camera of unknown kind.
+        turns = np.arange(self._settings.batch_clips) % (len(self._modalities) + 1)
+        crops: dict[str, list[Array]] = {}
+        places, present, templates = [], [], []
+        for clip, turn in enumerate(np.sort(np.maximum(turns - 1, 0))):
+            modality = self._modalities[turn]
+            frames, where, seen = zip(*self._clip(rng, modality, cutouts), strict=True)
+            crops.setdefault(modality, []).extend(frames)
+            places += where
+            present += seen
+            templates += [clip * FRAMES + pair for pair in _template_frames(rng, seen)]
+        exact = np.array(places)
+        errors = rng.choice(RECENT_ERRORS, len(exact))[:, None]
+        templated = [_slipped(rng, exact, FIRST_ERROR), _slipped(rng, exact, errors)]
+        return Clips(
+            {modality: torch.from_numpy(np.stack(c)) for modality, c in crops.items()},
+            torch.from_numpy(exact).float(),
+            torch.tensor(present),
+            torch.from_numpy(np.array(templates)),
+            torch.from_numpy(np.stack(templated, axis=1)).float(),
+        )
+
+    def _pick(self, rng: np.random.Generator, kind: str) -> Sequence:
+        """Folders count by the root of their size, so that a large one does not drown the rest."""
+        groups = self._sources[kind]
+        weights = np.sqrt([len(group) for group in groups])
+        group = groups[rng.choice(len(groups), p=weights / weights.sum())]
+        return group[rng.integers(len(group))]
+
+    def _filmed(self, sequence: Sequence, modality: str, indices: list[int]) -> list[Shot]:
+        first = next(iter(sequence.cameras))
+        camera = modality if modality in sequence.cameras else first
+        wanted, truth = sorted(set(indices)), sequence.full_truths()[0]
+        shots = {}
+        for index, image in zip(wanted, sequence.cameras[camera].read(wanted), strict=True):
+            frame = Frame.of({"camera": image}, ("camera",))
+            size = frame.size if camera == first else sequence.size
+            shots[index] = Shot(frame, boxes.rescale(truth[index], size, frame.size))
+        return [shots[index] for index in indices]
+
+    def _any_cutout(self, rng: np.random.Generator) -> Pose:
+        still = self._pick(rng, "pasted")
+        return _cutout(still, *self._filmed(still, self._modalities[0], [0]))
+
+    def _pasted(self, rng: np.random.Generator, modality: str, pose: Pose) -> list[Shot]:
+        def scenery() -> Frame:
+            kind = "video" if "video" in self._sources and rng.random() < 0.25 else "still"
+            sequence = self._pick(rng, kind)
+            return self._filmed(sequence, modality, [rng.choice(usable_frames(sequence))])[0].frame
+
+        frame, liveliness = scenery(), rng.uniform(0.2, 1.5)
+        size = min(frame.size) * np.exp(rng.uniform(-2.8, -1.3))
+        centre = rng.uniform(0.15, 0.85, 2) * frame.size
+        shots = []
+        for index in range(FRAMES):
+            rgba = pose.render()
+            box = boxes.from_centre(centre, size * np.divide(rgba.shape[1::-1], SIDE))
+            shots.append(Shot(frame, box, rgba))
+            far = index == 0 and rng.random() < 0.7
+            pose = pose.moved(rng, liveliness * (3.5 if far else 1))
+            centre = np.clip(centre + rng.normal(0, size * (1.5 if far else 0.3), 2), 0, frame.size)
+            if far:
+                pose = pose.restyled(rng, rng.uniform(0, 0.6))
+                frame = scenery() if rng.random() < 0.3 else frame
+        return shots
+
+    def _clip(
+        self, rng: np.random.Generator, modality: str, cutouts: list[Pose]
+    ) -> list[tuple[Array, Array, bool]]:
+        """Each frame's crop, the target's box in it, and whether the target is there."""
+        shares = np.array([SHARES[kind] for kind in self._sources])
+        kind = rng.choice(list(self._sources), p=shares / shares.sum())
+        sequence, twin = self._pick(rng, kind), None
+        shots = self._filmed(sequence, modality, _moments(rng, usable_frames(sequence)))
+        # An object that fills its picture would be found by the picture's edges.
+        fills = (shots[0].box[2:] / shots[0].frame.size).prod() > LARGEST_IN_PLACE
+        if sequence.outline is not None and (kind == "pasted" or fills):
+            kind, twin = "pasted", _cutout(sequence, shots[0])
+            shots = self._pasted(rng, modality, twin)
+        extras = _extras(rng, cutouts, twin)
+        optics = Optics.draw(rng, grey=modality != "rgb" or rng.random() < 0.08)
+        opacity = rng.uniform(0, 0.6) if rng.random() < 0.1 else 1.0  # as in a thermal crossover
+        all_blind, mirrored = rng.random() < BLIND_CLIP, rng.random() < 0.5
+
+        frames = []
+        for index, shot in enumerate(shots):
+            absent = index > 0 and rng.random() < ABSENT
+            crop, box = self._crop(rng, shot, miss=absent and shot.pose is None)
+            if kind == "still" and not absent:
+                crop = _stretch(rng, crop, box)
+            if mirrored != (kind != "pasted" and index == 0 and rng.random() < 0.25):
+                crop, box[0] = cv2.flip(crop, 1), self._side - box[0] - box[2]
+            # In the first frame, the user chose a target that could be seen.
+            around = [e for e in extras if index or np.abs(e.place[:2]).max() > 0.7]
+            hidden = _compose(crop, box, None if absent else shot.pose, opacity, around)
+            extras = [extra.moved(rng, 1 if index else 2) for extra in extras]
+            crop = optics.film(rng, crop, change=1 if index else 2.5)
+            if all_blind or rng.random() < BLIND_FRAME:
+                crop = blind(rng, crop)
+            frames.append((crop, box / self._side, not absent and (hidden < HIDDEN or not index)))
+        return frames
+
+    def _crop(self, rng: np.random.Generator, shot: Shot, miss: bool) -> tuple[Array, Array]:
+        """A search region as a tracker would place it, or one that misses the target."""
+        error = 0.3 if rng.random() < 0.2 else 0.12
+        sizes = shot.box[2:] * np.exp(rng.normal(0, error) + rng.normal(0, 0.7 * error, 2))
+        window = self._windows(boxes.from_centre(boxes.centre(shot.box), sizes), sizes, self._loop)[
+            0
+        ]
+        shift = rng.uniform(-1, 1, 2) * rng.choice([0.15, 0.3, 0.45])
+        if miss:
+            shift[rng.integers(2)] = rng.choice([-1, 1]) * rng.uniform(0.7, 1.0)
+        window[:2] += shift * window[2:]
+        crop = shot.frame.crop("camera", window, (self._side, self._side))
+        return crop, boxes.relative_to(shot.box, window) * self._side
+
+
+def _cutout(still: Sequence, shot: Shot) -> Pose:
+    assert still.outline is not None
+    scale = shot.box[2:] / still.first_box[2:]  # this camera may have another resolution
+    return Pose.of(cut_out(shot.frame.picture("camera"), still.outline * scale))
+
+
+def _slipped(rng: np.random.Generator, exact: Array, error: Array | float) -> Array:
+    slips = rng.normal(0, 1, exact.shape) * error
+    centres = boxes.centre(exact) + slips[:, :2] * exact[:, 2:]
+    return boxes.from_centre(centres, exact[:, 2:] * np.exp(1.2 * slips[:, 2:]))
+
+
+def _moments(rng: np.random.Generator, usable: Array) -> list[int]:
+    steps = rng.integers(1, FRAME_GAP + 1, FRAMES - 1).cumsum() * rng.choice([-1, 1])
+    places = rng.integers(len(usable)) + np.append(rng.integers(-FIRST_GAP, FIRST_GAP), steps)
+    period = max(2 * len(usable) - 2, 1)  # time runs back from either end
+    return usable[np.minimum(places % period, -places % period)].tolist()
+
+
+def _template_frames(rng: np.random.Generator, seen: tuple[bool, ...]) -> list[Array]:
+    """The first frame and the last one that showed the target; the first is searched by a later."""
+    good = np.flatnonzero(seen)
+    pairs = [np.array([0, good[good < index][-1]]) for index in range(1, FRAMES)]
+    return [rng.choice(good[1:] if len(good) > 1 else good, 2), *pairs]
+
+
+def _extras(rng: np.random.Generator, cutouts: list[Pose], twin: Pose | None) -> list[Extra]:
+    extras = []
+    for _ in range(rng.poisson(2.0 if twin else 0.6) if cutouts else 0):
+        alike = twin is not None and rng.random() < 0.5
+        pose = twin if twin and alike else cutouts[rng.integers(len(cutouts))]
+        pose = pose.restyled(rng, rng.uniform(0.4, 2)).moved(rng, 1.5)
+        angle, distance = rng.uniform(0, 2 * np.pi), rng.uniform(0.7 if alike else 0.3, 1.7)
+        size = np.exp(rng.normal(0, 0.12 if alike else 0.35, 2))
+        place = np.array([distance * np.cos(angle), distance * np.sin(angle), *size])
+        extras.append(Extra(pose, place, in_front=rng.random() < (0.5 if twin else 1)))
+    return extras
+
+
+def _compose(
+    crop: Array, box: Array, target: Array | None, opacity: float, extras: list[Extra]
+) -> float:
+    """Paste the target between the extras; returns the share of its box that they hide."""
+
+    def place(extra: Extra) -> Array:
+        centre = boxes.centre(box) + extra.place[:2] * box[2:]
+        return paste(
+            crop, extra.pose.render(), boxes.from_centre(centre, extra.place[2:] * box[2:])
+        )
+
+    for extra in extras:
+        if not extra.in_front:
+            place(extra)
+    if target is not None:
+        paste(crop, target, box, opacity)
+    covers = [place(extra) for extra in extras if extra.in_front]
+    left, top, right, bottom = np.clip([*box[:2], *box[:2] + box[2:]], 0, len(crop)).astype(int)
+    if not covers or right <= left or bottom <= top:
+        return 0.0
+    return float(np.max([cover[top:bottom, left:right] for cover in covers], axis=0).mean())
+
+
+def _stretch(rng: np.random.Generator, crop: Array, box: Array) -> Array:
+    """Move a still's content inside the box and around it, but not the box's edges."""
+    pixels, sources = np.arange(len(crop)), []
+    for start, size in (box[::2], box[1::2]):
+        knots = start + size * np.array([-4, -0.5, 0, 0.5, 1, 1.5, 4])
+        moves = size * rng.uniform(-1, 1, 7) * [1, 0.3, 0, 0.15, 0, 0.3, 1]
+        sources.append(np.interp(pixels, knots, knots + moves).astype(np.float32))
+    x, y = np.meshgrid(*sources)
+    return cv2.remap(crop, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)

@@ -1,0 +1,60 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from manet_ros.data.annotations import write_boxes
+
+
+def test_a_run_with_seeds_is_kept_resumed_plotted_and_exported(manet, sequence, tmp_path):
+    shutil.copytree(sequence, sequence.with_name("$other"))
+    out, plots, toolkit = (tmp_path / name for name in ("out", "plots", "toolkit"))
+    (tmp_path / "attributes").mkdir()
+    (tmp_path / "attributes" / "LI.txt").write_text("walk\n")
+    command = ["evaluate", sequence.parent, "--out", out, "--seeds", 2, "--json"]
+    report = json.loads(manet(*command))
+    assert report["pr"] == 100 and report["sr"] > 60 and "sr_std" in report
+    assert report["attributes"]["LI"] == report["sequences"]["walk"]
+
+    kept, lost = (out / "manet" / "seed-1" / name for name in ("walk.txt", "$other.txt"))
+    written = kept.stat().st_mtime_ns
+    lost.unlink()
+    assert json.loads(manet(*command, "--plots", plots, "--toolkit", toolkit)) == report
+    assert kept.stat().st_mtime_ns == written
+    assert all(
+        cv2.imread(f"{plots}/{n}.png").std() > 5 for n in ("precision", "success", "attributes")
+    )
+    assert np.loadtxt(toolkit / "manet_walk.txt").shape == (8, 8)
+
+    rescored = json.loads(manet("evaluate", sequence.parent, "--results", out / "manet", "--json"))
+    assert rescored["sr"] == report["sr"]
+    assert "another run" in manet(*command, "--weights", "imagenet", fails=True)
+
+
+def test_one_command_runs_every_ablation(manet, sequence):
+    header = manet("evaluate", sequence, "--ablations", "--frames", 3).splitlines()[2].split()
+    assert header[1:] == [
+        "manet",
+        *(f"manet-no-{x}" for x in ("ma", "ia", "ga", "head", "weights")),
+    ]
+
+
+@pytest.mark.parametrize("rows", [7, 9])
+def test_a_result_of_the_wrong_length(manet, sequence, truth, tmp_path, rows):
+    write_boxes(tmp_path / "walk.txt", truth[:rows])
+    error = manet("evaluate", sequence, "--results", tmp_path, fails=True)
+    assert f"walk.txt has {rows} boxes for 8 frames" in error
+
+
+def test_a_missing_result(manet, sequence, tmp_path):
+    assert "no result file for walk" in manet(
+        "evaluate", sequence, "--results", tmp_path, fails=True
+    )
+
+
+def test_a_sequence_without_truth_stops_the_run_before_it_starts(manet, sequence, tmp_path):
+    shutil.copytree(sequence, sequence.with_name("zebra"), ignore=shutil.ignore_patterns("*.txt"))
+    error = manet("evaluate", sequence.parent, "--out", tmp_path / "out", fails=True)
+    assert "zebra has no truth" in error and not (tmp_path / "out").exists()

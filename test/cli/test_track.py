@@ -1,0 +1,87 @@
+import json
+
+import numpy as np
+import pytest
+import yaml
+from helpers import follow
+
+from manet_ros import boxes
+from manet_ros.data.cameras import open_camera
+from manet_ros.imaging.drawing import video_writer
+
+
+def read(path):
+    return np.loadtxt(path, delimiter=",")
+
+
+def test_the_command_gives_the_librarys_boxes(manet, tracker, sequence, frames, truth, tmp_path):
+    manet("track", sequence, "--out", tmp_path / "out.txt", "--video", tmp_path / "out.mp4")
+    expected = [target.box for target in follow(tracker, frames[:8], truth[0].round(3))]
+    assert read(tmp_path / "out.txt") == pytest.approx(np.array(expected), abs=0.001)
+    video = open_camera(tmp_path / "out.mp4")
+    assert len(video) == 8 and next(video.read([0])).shape == (180, 640, 3)
+
+
+def test_a_video_and_a_folder_with_a_typed_box(manet, sequence, frames, truth, tmp_path):
+    with video_writer(video := tmp_path / "colour.mp4", 30) as write:
+        for images in frames[:8]:
+            write(images["rgb"])
+    box, out = ",".join(map(str, truth[0])), tmp_path / "out.txt"
+    for source in ([video], ["--rgb", video, "--thermal", sequence / "infrared"]):
+        manet("track", *source, "--box", box, "--out", out)
+        assert boxes.overlap(read(out), truth[:8]).min() > 0.5
+    assert "give a box" in manet("track", video, "--out", out, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "message"),
+    [
+        (lambda s: (s / "visible/5.png").write_bytes(b"junk"), [], "5.png is damaged"),
+        (lambda s: (s / "infrared/5.png").unlink(), [], "8 rgb and 7 thermal"),
+        (lambda s: (s / "visible.txt").write_text("0,0,0,0"), [], "empty or NaN first box"),
+        (lambda s: s.rename(s.with_name("gone")), [], "does not exist"),
+        (None, ["--box", "5,5,nan,9"], "NaN"),
+        (None, ["--box", "999,5,9,9"], "outside"),
+        (None, ["--box", "1,2,3"], "four numbers"),
+        (None, ["--weights", "nowhere"], "no weights file"),
+        (None, ["--preset", "paper"], "needs weights"),
+        (None, ["--device", "cuda:99"], "CUDA"),
+        (None, ["--video", "out.gif"], "must end in"),
+    ],
+)
+def test_bad_input_keeps_the_earlier_output(manet, sequence, tmp_path, spoil, options, message):
+    (out := tmp_path / "out.txt").write_text("earlier")
+    if spoil:
+        spoil(sequence)
+    assert message in manet("track", sequence, "--out", out, *options, fails=True)
+    assert out.read_text() == "earlier"
+
+
+def test_the_truth_cannot_be_overwritten(manet, sequence):
+    assert "already an input" in manet(
+        "track", sequence, "--out", sequence / "visible.txt", fails=True
+    )
+
+
+def test_a_bag_is_one_that_humble_plays_and_is_never_overwritten(manet, sequence, tmp_path):
+    manet("bag", sequence, bag := tmp_path / "bag")
+    about = yaml.safe_load((bag / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
+    assert (about["version"], about["storage_identifier"]) == (8, "sqlite3")
+    assert all((bag / name).is_file() for name in about["relative_file_paths"])
+    counts = {
+        t["topic_metadata"]["name"]: t["message_count"] for t in about["topics_with_message_count"]
+    }
+    assert counts == {"/truth": 8, "/camera/rgb/image_raw": 8, "/camera/thermal/image_raw": 8}
+    assert "exists already" in manet("bag", sequence, bag, fails=True)
+
+
+def test_the_demo(manet, tmp_path):
+    printed = manet("demo", "--video", tmp_path / "demo.mp4")
+    assert float(printed.split("SR ")[1].split()[0]) > 70
+    assert len(open_camera(tmp_path / "demo.mp4")) == 240
+
+
+def test_the_bench_times_each_contender(manet, sequence):
+    figures = json.loads(manet("bench", sequence, "--json"))
+    assert any(name.startswith("realtime") for name in figures)
+    assert all(row["p99_ms"] >= row["median_ms"] > 0 for row in figures.values())

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from manet_ros.data.annotations import parse_box, read_boxes, write_boxes
+
+ROWS = [[10.5, 20, 30, 40], [11, 21.25, 31, 41]]
+SAVED = {
+    "commas": "10.5,20,30,40\n11,21.25,31,41\n",
+    "tabs and CRLF": "10.5\t20\t30\t40\r\n11\t21.25\t31\t41\r\n\r\n",
+    "spaces": " 10.5  20 30 40 \n\n11 21.25 31 41",
+    "spaced commas": "10.5, 20, 30, 40,\n11, 21.25, 31, 41,",
+    "decimal commas": "10,5;20;30;40\n11;21,25;31;41",
+    "quoted": '"10.5","20","30","40"\n"11","21.25","31","41"',
+    "quoted decimal commas": '"10,5",20,30,40\n11,"21,25",31,41',
+    "header": "X,Y,Width,Height\n10.5,20,30,40\n11,21.25,31,41",
+    "columns in another order": "frame,w,h,x,y\n1,30,40,10.5,20\n2,31,41,11,21.25",
+    "named corners": "xmin,ymin,xmax,ymax\n10.5,20,40.5,60\n11,21.25,42,62.25",
+    "named centres": "cx,cy,w,h\n25.5,40,30,40\n26.5,41.75,31,41",
+    "spreadsheet": "sep=;\n10.5;20;30;40\n;;;\n11;21.25;31;41",
+    "comments": "# boxes\n1.05e1,20,30,40 # first\n11,21.25,31,41",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_files_as_people_save_them(tmp_path, text, encoding):
+    (path := tmp_path / "truth.txt").write_bytes(text.encode(encoding))
+    assert read_boxes(path).tolist() == ROWS
+
+
+def test_an_unlabelled_frame_keeps_its_row(tmp_path):
+    (path := tmp_path / "truth.txt").write_text("1,2,3,4\nNaN,NaN,NaN,NaN\nNA,NA,NA,NA\n5,6,7,8")
+    assert np.isnan(read_boxes(path)).all(axis=1).tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no boxes"),
+        ("1,2,3,4\n1,2,3", "line 2: 3 numbers"),
+        ("1,2,3,4\n1,2,x,4", "line 2: 'x' is no number"),
+        ("1,2,3,4,5", "5 numbers a row"),
+        ("1,200\t20\t30\t40", "decimals or thousands"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, message):
+    (path := tmp_path / "truth.txt").write_text(text)
+    with pytest.raises(ValueError, match=rf"truth\.txt.*{message}"):
+        read_boxes(path)
+
+
+any_box = st.tuples(*[st.floats(-500, 5000)] * 2, *[st.floats(1, 5000)] * 2)
+
+
+@given(st.lists(any_box, min_size=1, max_size=5), st.booleans())
+def test_both_written_forms_round_trip(tmp_path_factory, rows, corners):
+    write_boxes(path := tmp_path_factory.mktemp("boxes") / "out.txt", np.array(rows), corners)
+    assert read_boxes(path) == pytest.approx(np.array(rows), abs=0.002)
+
+
+@given(any_box, st.sampled_from([",", ", ", " ", ";", "\t"]))
+def test_a_typed_box(box, separator):
+    assert parse_box(separator.join(map(repr, box))).tolist() == list(box)
+
+
+@given(st.text('0123456789,;. \n-enaN"#', max_size=40))
+def test_any_text_gives_boxes_or_a_message(tmp_path_factory, text):
+    (path := tmp_path_factory.mktemp("text") / "truth.txt").write_text(text)
+    try:
+        assert read_boxes(path).shape[1] == 4
+    except ValueError as error:
+        assert str(path) in str(error)

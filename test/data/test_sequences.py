@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from helpers import FOLDERS, write_image, write_sequence
+
+from manet_ros.data.cameras import open_camera
+from manet_ros.data.layouts import open_dataset, open_sequence
+from manet_ros.data.stills import open_stills
+from manet_ros.imaging.drawing import video_writer
+
+
+@pytest.mark.parametrize("layout", FOLDERS)
+def test_each_layout_gives_back_what_was_written(tmp_path, frames, truth, layout):
+    folder = write_sequence(tmp_path / "a`b", frames[:11], truth[:11], layout)
+    next(path for path in folder.iterdir() if path.is_dir()).joinpath("._1.png").write_text("junk")
+    (sequence,) = open_dataset(tmp_path)
+    assert sequence.name == "a`b" and sequence.cameras.keys() == FOLDERS[layout].keys() - {"depth"}
+    assert sequence.full_truths()[0] == pytest.approx(truth[:11], abs=0.002)
+    for read, written in zip(sequence.frames(), frames[:11], strict=True):  # 10 comes after 9
+        assert all(np.array_equal(image, written[name]) for name, image in read.items())
+
+
+def test_letter_case_does_not_matter(sequence):
+    for path in list(sequence.iterdir()):
+        path.rename(path.with_name(path.name.upper()))
+    opened = open_sequence(sequence)
+    assert (len(opened.cameras), len(opened.truths), opened.layout) == (2, 2, "rgbt234")
+
+
+def test_a_video_is_counted_and_sought_exactly(tmp_path):
+    with video_writer(path := tmp_path / "grey.mp4", 25) as write:
+        for level in range(0, 250, 3):
+            write(np.full((48, 64, 3), level, np.uint8))
+    camera = open_camera(path)
+    assert (len(camera), camera.rate) == (84, 25)
+    every = [image.mean() for image in camera.read(range(84))]
+    assert [image.mean() for image in camera.read([2, 3, 70, 83])] == [
+        every[i] for i in (2, 3, 70, 83)
+    ]
+
+
+def test_sixteen_bits_survive(tmp_path):
+    write_image(tmp_path / "thermal" / "1.tiff", raw := np.full((16, 16), 7950, np.uint16))
+    assert np.array_equal(next(open_sequence(tmp_path).frames())["thermal"], raw)
+
+
+def test_stills_have_boxes_and_polygons(tmp_path):
+    write_image(tmp_path / "a.jpg", np.zeros((100, 200, 3), np.uint8))
+    (labels := tmp_path / "a.txt").write_text("0 .5 .5 .2 .4\n3 0 0 .5 0 .25 .8\n0 .5 .5 .01 .01\n")
+    boxed, outlined = open_stills(tmp_path, ["rgb"])
+    assert boxed.first_box.tolist() == [80, 30, 40, 40] and boxed.outline is None
+    assert outlined.first_box.tolist() == [0, 0, 100, 80] and len(outlined.outline) == 3
+    labels.write_text("0 100 50 40 40")
+    with pytest.raises(ValueError, match=r"a\.txt.*fractions"):
+        open_stills(tmp_path, ["rgb"])
+
+
+def test_real_layouts(data):
+    found = {s.name: (s.layout, len(s)) for s in open_dataset(data / "rgbt")}
+    assert found == {
+        "Quarreling": ("gtot", 219),
+        "aftertree": ("rgbt234", 313),
+        "elecbike3": ("rgbt234", 144),
+    }
+    assert all(
+        s.full_truths() for kind in ("visible", "thermal") for s in open_dataset(data / kind)
+    )

@@ -1,0 +1,66 @@
+"""The tracker says when it does not see the target, and trusts each camera as far as it sees."""
+
+import numpy as np
+import pytest
+from helpers import follow, overlaps
+
+from manet_ros import State
+from manet_ros.data.scene import SceneCamera
+
+SIZE = (480, 270)
+AWAY = (-500, -500, 25, 60)
+
+
+def film(path):
+    """The generated scene with the walker on this path."""
+    truth = np.array(path, float)
+    cameras = {name: SceneCamera(name, truth, SIZE, seed=3) for name in ("rgb", "thermal")}
+    streams = zip(*(camera.read(range(len(truth))) for camera in cameras.values()), strict=True)
+    return [dict(zip(cameras, images, strict=True)) for images in streams], truth
+
+
+def test_an_absent_target_is_lost_and_found_again_elsewhere(tracker):
+    there = [(20 + step, 150, 25, 60) for step in range(20)]
+    back = [(445 - step / 2, 40, 25, 60) for step in range(30)]
+    frames, truth = film(there + [AWAY] * 60 + back)
+    targets = follow(tracker, frames, truth[0])
+    states = [target.state for target in targets]
+    assert set(states[:20]) == {State.TRACKING}
+    assert states[22] is State.UNCERTAIN and set(states[35:80]) == {State.LOST}
+    assert max(target.confidence for target in targets[22:80]) < 0.5
+    assert states[-1] is State.TRACKING and overlaps(targets, truth)[-1] > 0.5
+
+
+def test_a_hidden_target_is_predicted(tracker):
+    path = [(10 + 2 * step, 150, 25, 60) for step in range(30)]
+    frames, _ = film(path[:20] + [AWAY] * 5 + path[25:])
+    targets = follow(tracker, frames, path[0])
+    assert targets[24].state is State.UNCERTAIN and targets[-1].state is State.TRACKING
+    assert overlaps(targets, np.array(path))[20:].min() > 0.5
+
+
+def test_a_jerk_of_the_camera_is_followed(tracker):
+    frames, truth = film([(80, 150, 12, 28)] * 8)
+    frames[4:] = [{n: np.roll(image, -55, 1) for n, image in f.items()} for f in frames[4:]]
+    truth[4:, 0] -= 55  # beyond the search region
+    assert overlaps(follow(tracker, frames, truth[0]), truth).min() > 0.5
+
+
+@pytest.mark.parametrize("start", [0, 8])
+@pytest.mark.parametrize("fault", ["black", "noise", "frozen"])
+@pytest.mark.parametrize("camera", ["rgb", "thermal"])
+def test_a_failed_camera_is_not_listened_to(tracker, camera, fault, start):
+    frames, truth = film([(15 + 2 * step, 150, 25, 60) for step in range(24)])
+    last, rng = frames[start][camera], np.random.default_rng(0)
+    for images in frames[start:]:
+        noise = rng.integers(0, 256, last.shape, np.uint8)
+        images[camera] = {"black": 0 * last, "noise": noise, "frozen": last}[fault]
+    targets = follow(tracker, frames, truth[0])
+    assert overlaps(targets, truth).min() > 0.5
+    assert targets[-1].state is State.TRACKING and targets[-1].weights[camera] < 0.2
+
+
+def test_a_scene_that_stands_still_is_not_a_frozen_camera(tracker):
+    frames, truth = film([(40, 150, 25, 60)])
+    targets = follow(tracker, frames * 15, truth[0])
+    assert targets[-1].state is State.TRACKING and overlaps(targets, truth).min() > 0.7

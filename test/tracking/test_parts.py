@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from manet_ros import boxes
+from manet_ros.config import PAPER, REALTIME
+from manet_ros.tracking.memory import SampleMemory
+from manet_ros.tracking.regression import BoxRegressor
+from manet_ros.tracking.sampling import Sampler
+
+
+@given(st.floats(2, 900), st.floats(2, 900), st.sampled_from([PAPER, REALTIME]))
+def test_every_shape_of_target_gets_its_samples(width, height, settings):
+    box, sampler = np.array([3, 4, width, height]), Sampler(np.random.default_rng(0), settings)
+    near, away = sampler.positives(box, 40), sampler.negatives(box, 90, 0.3)
+    assert (len(near), len(away), len(sampler.near_misses(box, 30))) == (40, 90, 30)
+    assert boxes.overlap(near, box).min() > 0.7 and boxes.overlap(away, box).max() < 0.3
+
+
+def test_the_memory_keeps_the_newest_rows():
+    rows = torch.arange(9.0)[:, None]
+    memory = SampleMemory(5, rows[:3])
+    memory.add(rows[3:6])
+    memory.add(rows[6:])
+    assert sorted(memory.draw(9, torch.Generator()).ravel().tolist()) == [4, 5, 6, 7, 8]
+    assert sorted(memory.draw(9, torch.Generator(), newest=2).ravel().tolist()) == [7, 8]
+
+
+def test_the_regression_undoes_what_the_features_show():
+    truth, sampler = np.array([50.0, 60, 30, 40]), Sampler(np.random.default_rng(0), PAPER)
+    fit, fresh = sampler.near_misses(truth, 200), sampler.near_misses(truth, 20)
+    regressor = BoxRegressor(torch.tensor(fit).float(), fit, truth, ridge=0.1)
+    refined = regressor.refine(torch.tensor(fresh).float(), fresh)
+    assert refined == pytest.approx(np.tile(truth, (20, 1)), abs=1.5)
