@@ -20,7 +20,7 @@ install(CODE "
   file(REMOVE \"\${init}\")
   configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/manet_ros/__init__.py\" \"\${init}\" COPYONLY)")
 
-foreach(program manet replay tracker)
+foreach(program gimbal manet replay tracker)
   configure_file(scripts/executable.in "${CMAKE_BINARY_DIR}/executables/${program}" @ONLY)
   install(PROGRAMS "${CMAKE_BINARY_DIR}/executables/${program}" DESTINATION lib/${PROJECT_NAME})
 endforeach()

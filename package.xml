@@ -18,6 +18,7 @@
   <!-- torch and the other Python libraries come from requirements.txt: see the README. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>cv_bridge</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>message_filters</exec_depend>
@@ -28,6 +29,7 @@
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -13,7 +13,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     replay = launching.given(context, ReplaySettings)
     settings = build(ReplaySettings, replay)
     topics = camera_topics(settings)
-    cameras = open_recording(settings.source, topics).cameras
+    cameras = open_recording(settings).cameras
     # The tracker must not wait for a camera that the recording lacks.
     tracker = launching.given(context, NodeSettings) | {
         f"{name}_topic": topics[name] if name in cameras else "none" for name in MODALITIES

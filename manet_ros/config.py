@@ -29,6 +29,8 @@ def build(kind: type[T], values: Mapping[str, Any]) -> T:
         name = ".".join(map(str, problem["loc"])) or "settings"
         if problem["type"] == "unexpected_keyword_argument":
             raise ValueError(f"there is no setting {name!r}") from None
+        if problem["type"] == "missing":
+            raise ValueError(f"{name} is missing") from None
         raise ValueError(f"{name}: {problem['msg']}, not {problem['input']!r}") from None
 
 
@@ -46,37 +48,61 @@ class ModelOptions:
 
 
 @dataclass(frozen=True, config=STRICT)
-class TrackerOptions(ModelOptions):
+class CameraOptions:
+    calibration: str = setting("", "File from manet register; empty for cameras that are aligned")
+    thermal_low: float = setting(0.0, "Raw thermal value shown as black", -1e12, 1e12)
+    thermal_high: float = setting(
+        0.0, "As white; if they are equal, both follow the scene", -1e12, 1e12
+    )
+    thermal_top_rows: int = setting(
+        -1, "Telemetry rows above the picture; -1 goes by its size", -1, 64
+    )
+    thermal_bottom_rows: int = setting(-1, "Telemetry rows below it, likewise", -1, 64)
+
+
+@dataclass(frozen=True, config=STRICT)
+class TrackerOptions(CameraOptions, ModelOptions):
     ablation: Ablation = setting("none", "Part to leave out, as in the paper's section 5.4")
 
 
 @dataclass(frozen=True, config=STRICT)
-class NodeSettings(TrackerOptions):
+class Topics:
     rgb_topic: str = setting(TOPICS["rgb"], "Colour images; none without that camera")
     thermal_topic: str = setting(TOPICS["thermal"], "Thermal images; none without that camera")
+
+
+@dataclass(frozen=True, config=STRICT)
+class StreamSettings(Topics):
+    rgb_encoding: str = setting("", "Overrules the encoding that the colour images name")
+    thermal_encoding: str = setting("", "Overrules the encoding that the thermal images name")
+    pairing: Literal["auto", "stamps", "arrival"] = setting(
+        "auto", "Pair images by; auto takes the stamps unless their clocks disagree"
+    )
+    thermal_offset: float = setting(0.0, "Seconds added to the thermal stamps", -1e10, 1e10)
+
+
+@dataclass(frozen=True, config=STRICT)
+class NodeSettings(StreamSettings, TrackerOptions):
     reliability: Literal["auto", "reliable", "best_effort"] = setting(
         "auto", "QoS of the image subscriptions; auto follows each publisher"
     )
-    slop: float = setting(0.017, "Largest gap between the stamps of a pair, in seconds", 1e-6, 1)
-    queue_size: int = setting(30, "Images of one camera that may wait for a partner", 1, 1000)
-    history: int = setting(60, "Pairs kept, so that a box may be drawn on a past frame", 1, 1000)
+    history: int = setting(60, "Frames kept, so that a box may be drawn on a past one", 1, 1000)
+    stale_after: float = setting(0.5, "Seconds without an image before STALE", 0.05, 3600)
     threads: int = setting(2, "CPU threads of the tracker", 1, 256)
 
 
 @dataclass(frozen=True, config=STRICT)
-class ReplaySettings:
+class ReplaySettings(Topics):
     source: str = setting("", "Sequence folder, video or bag; empty for the generated scene")
     box: str = setting("", "First box as x,y,w,h; empty for the source's own")
     speed: float = setting(1.0, "Playback speed; 1 is as recorded", 0.001, 100)
     out: str = setting("", "File for the boxes that arrive, a line per frame")
     video: str = setting("", "File for a video of the overlay")
     echo: int = setting(0, "Print every Nth target that arrives; 0 prints none", 0, 10**6)
-    rgb_topic: str = setting(TOPICS["rgb"], "Topic of the colour images, in the bag and out")
-    thermal_topic: str = setting(TOPICS["thermal"], "Topic of the thermal images, likewise")
     patience: float = setting(300.0, "Seconds to wait for the tracker to start", 0.1, 3600)
 
 
-def camera_topics(settings: NodeSettings | ReplaySettings) -> dict[str, str]:
+def camera_topics(settings: Topics) -> dict[str, str]:
     """The topic of each camera in use."""
     topics = {"rgb": settings.rgb_topic, "thermal": settings.thermal_topic}
     if used := {name: topic for name, topic in topics.items() if topic not in ("", "none")}:
@@ -134,13 +160,14 @@ class LoopSettings:
 
     # Of the box head, which takes the place of the Gaussian candidates and the regression.
     instance_weight: float = setting(0.15, "Weight of the IA's score beside the head's", 0, 10)
+    polish_weight: float = setting(0.3, "Weight of the IA's score in placing the edges", 0, 10)
     distance_penalty: float = setting(3.0, "Score lost a squared target size off course", 0, 100)
     size_penalty: float = setting(1.0, "A change of size costs so many times that", 0, 100)
-    size_rate: float = setting(0.5, "Share of a change of size that is believed at once", 0, 1)
+    size_rate: float = setting(0.3, "Share of a change of size that is believed at once", 0, 1)
     camera_contrast: float = setting(1.0, "A camera counts by its sight to this power", 0, 10)
-    template_interval: int = setting(5, "Confident frames between renewed templates", 1, 10**6)
-    calibration: tuple[float, float, float, float, float, float, float] = setting(
-        (0.5, 0.6, 0.0, 1.0, 0.0, 0.0, 0.0), "Logistic weights from evidence to confidence"
+    template_interval: int = setting(10, "Confident frames between renewed templates", 1, 10**6)
+    evidence_weights: tuple[float, float, float, float, float, float, float] = setting(
+        (0.0, 0.4, 0.0, 1.0, 0.25, 0.0, 0.0), "Logistic weights from evidence to confidence"
     )
 
     first_views: int = setting(1, "Shifted looks at the first frame", 1, 64)
@@ -169,7 +196,6 @@ class LoopSettings:
     batch_negatives: int = setting(96, "Hard negatives in a step", 1, 1024)
     negative_pool: int = setting(1024, "Negatives that they are the hardest of", 1, 10**4)
     modality_dropout: float = setting(0.0, "Share of samples learned without one camera", 0, 1)
-    half_precision: bool = setting(False, "16-bit convolutions where the hardware has them")
 
 
 PAPER = LoopSettings()
@@ -181,7 +207,7 @@ REALTIME = replace(
     spread=0.8,
     spread_after_miss=1.2,
     squareness=0.5,
-    follow_above=0.15,
+    follow_above=0.02,
     learn_above=0.7,
     regain_above=0.75,
     regain_sightings=2,
@@ -195,13 +221,12 @@ REALTIME = replace(
     regression_samples=512,
     positives=16,
     negatives=64,
-    update_interval=2,
+    update_interval=3,
     update_iterations=1,
     update_rate=3e-4,
     optimizer="adamw",
     fc6_rate_factor=1.0,
     negative_pool=384,
     modality_dropout=0.25,
-    half_precision=True,
 )
 PRESETS = {"realtime": REALTIME, "paper": PAPER}

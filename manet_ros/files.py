@@ -6,8 +6,10 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
+import yaml
 
 MAX_TEXT_BYTES = 64 * 2**20
 SCRATCH_PREFIX = ".partial-"
@@ -20,6 +22,16 @@ def read_text(path: Path) -> str:
     if decoded is None:
         raise ValueError(f"{path} is not a text file")
     return str(decoded)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        values = yaml.safe_load(read_text(path)) or {}
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise ValueError(f"{path} must hold lines of `name: value`")
+    return values
 
 
 @contextmanager

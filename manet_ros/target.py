@@ -15,9 +15,9 @@ class State(Enum):
 @dataclass(frozen=True)
 class Target:
     box: Box
-    """x, y, width and height in pixels. Unless TRACKING, where the target was last seen."""
+    """x, y, width and height in pixels. Unless TRACKING, a guess from the target's motion."""
     confidence: float
-    """From 0 to 1; above one half while TRACKING."""
+    """The chance that the box overlaps the target by half or more; above 0.5 while TRACKING."""
     state: State
     weights: dict[str, float]
     """Each modality's share in this answer; 0 for one that was left out."""

@@ -2,9 +2,9 @@
 
 uint8 IDLE=0       # no target is chosen
 uint8 TRACKING=1
-uint8 UNCERTAIN=2  # not seen in this frame; the box is where it was last seen
-uint8 LOST=3       # not seen for a while; the box is where it was last seen
-uint8 STALE=4      # reserved: no camera delivers
+uint8 UNCERTAIN=2  # not seen for sure in this frame; the box is the best guess
+uint8 LOST=3       # not seen for a while; the whole frame is being searched
+uint8 STALE=4      # no camera delivers; the box is the last one
 
 std_msgs/Header header  # of the RGB frame, or of the only camera's
 uint32 track_id         # as answered by the init service; 0 while IDLE
@@ -15,7 +15,7 @@ float64 x
 float64 y
 float64 width
 float64 height
-float64 confidence  # 0 to 1
+float64 confidence  # the chance that the box overlaps the target by half or more
 
 uint32 image_width
 uint32 image_height

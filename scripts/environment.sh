@@ -58,14 +58,19 @@ install_wheels() {
         python -c 'import rclpy, cv_bridge.boost.cv_bridge_boost'
 }
 
-build_workspace() {
-    # Built from a copy: CMake refuses a NumPy that lies inside the source folder, as .venv's does.
-    rm -rf "$workspace/source" && mkdir -p "$workspace/source"
-    cp -Rp "$root"/{CMakeLists.txt,package.xml,config,launch,manet_ros,msg,scripts,srv} "$workspace/source"
-    python -m colcon --log-base /dev/null build --paths "$workspace/source" --event-handlers status- \
+# build FOLDER: one package into the workspace.
+build() {
+    python -m colcon --log-base /dev/null build --paths "$1" --event-handlers status- \
         --build-base "$workspace/build" --install-base "$workspace/install" \
         --cmake-args "-DPython3_EXECUTABLE=$venv/bin/python" > "$venv/build.log" 2>&1 ||
         { cat "$venv/build.log" >&2; return 1; }
+}
+
+build_workspace() {
+    # From a copy: CMake refuses a NumPy that lies inside the source folder, as .venv's does.
+    rm -rf "$workspace/source" && mkdir -p "$workspace/source"
+    cp -Rp "$root"/{CMakeLists.txt,package.xml,config,launch,manet_ros,msg,scripts,srv} "$workspace/source"
+    build "$workspace/source"
 }
 
 # isolated COMMAND...: keep its DDS traffic off the network, in a namespace where that is permitted.
@@ -99,6 +104,9 @@ if [ $MANET_ROS = wheels ]; then
     once "ROS 2 wheels" install_wheels || MANET_ROS=none
 fi
 if [ $MANET_ROS != none ] && build_workspace; then
+    if [ -n "${with_vision_msgs:-}" ] && ! python -c 'import vision_msgs' 2> /dev/null; then
+        once "a stand-in for vision_msgs" build "$root/scripts/stand_in/interfaces" || return
+    fi
     . "$workspace/install/local_setup.bash"
     export PYTHONPATH=$root:$PYTHONPATH  # the checkout, not colcon's copy of it
     python -c 'import message_filters' 2> /dev/null || PYTHONPATH=$PYTHONPATH:$root/scripts/stand_in

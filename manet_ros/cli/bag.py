@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from manet_ros.cli.source import add_source, open_source
 from manet_ros.config import TOPICS
+from manet_ros.data.bags import sequence_records, write_bag
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from manet_ros.data.bags import sequence_records, write_bag
-
     sequence = open_source(args)
     rate = sequence.rate if args.rate is None else args.rate
     if not 0.01 <= rate <= 1000:

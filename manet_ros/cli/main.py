@@ -7,9 +7,9 @@ import signal
 import sys
 
 from manet_ros import __version__
-from manet_ros.cli import bag, bench, demo, evaluate, track, train
+from manet_ros.cli import bag, bench, demo, evaluate, register, track, train
 
-COMMANDS = (demo, track, evaluate, train, bag, bench)
+COMMANDS = (demo, track, evaluate, train, bag, register, bench)
 
 
 def make_parser() -> argparse.ArgumentParser:

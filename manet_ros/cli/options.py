@@ -13,7 +13,7 @@ SHAPES: dict[str, dict[str, Any]] = {
 }
 
 
-def add_settings(parser: argparse.ArgumentParser, kind: type) -> None:
+def add_settings(parser: argparse._ActionsContainer, kind: type) -> None:
     for name, schema in describe(kind).items():
         shape = SHAPES.get(schema["type"], {"choices": schema.get("enum")})
         default = "" if schema["default"] in ("", []) else f" (default: {schema['default']})"

@@ -1,6 +1,7 @@
 """Track one sequence and write an x,y,w,h line per frame"""
 
 import argparse
+import logging
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from manet_ros.data.sequence import Sequence
 from manet_ros.evaluation.running import follow
 from manet_ros.files import protect, replacing
 from manet_ros.imaging.drawing import draw, video_writer
-from manet_ros.imaging.frame import Frame
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,14 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def track(
     tracker: "manet_ros.Tracker", sequence: Sequence, box: Array, video: Path | None
 ) -> Array:
-    found, frame = [], None
+    found = []
     with ExitStack() as stack:
         write = stack.enter_context(video_writer(video, sequence.rate)) if video else None
-        for images, target in follow(tracker, sequence, box):
+        for target in follow(tracker, sequence, box):
             found.append(target.box)
             if write:
-                frame = Frame.of(images, tracker.modalities, frame, np.array(target.box))
-                write(draw(frame, target))
+                write(draw(tracker.frame, target, sequence.cameras))
     return np.array(found)
 
 
@@ -46,6 +45,10 @@ def run(args: argparse.Namespace) -> None:
     tracker = manet_ros.Tracker.from_options(options)
     sequence = open_source(args, tracker.modalities)
     box = parse_box(" ".join(args.box)) if args.box else sequence.first_box
-    protect([*sequence.files, Path(options.weights)], args.out, args.video)
+    protect(
+        [*sequence.files, Path(options.weights), Path(options.calibration)], args.out, args.video
+    )
+    for remark in tracker.rig.remarks(next(sequence.frames())):
+        logging.warning(remark)
     with replacing(args.out) as scratch:
         write_boxes(scratch, track(tracker, sequence, box, args.video))

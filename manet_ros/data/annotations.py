@@ -1,5 +1,6 @@
 """Text files of boxes, as benchmarks ship them and as people save them."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -19,6 +20,8 @@ _COLUMN_NAMES = {"left": "x", "top": "y", "width": "w", "height": "h", "right": 
 
 def _cells(line: str) -> list[str]:
     """A row's values. Beside another separator, a comma inside a value is its decimal mark."""
+    if re.search(r'"-?\d+,\d+"', line):  # a spreadsheet quotes decimal commas in a CSV
+        line = ";".join(next(csv.reader([line])))
     line = re.sub(r"""["'\[\]()]""", "", line.split("#", 1)[0] if "#N/A" not in line else line)
     line = line.replace("\N{MINUS SIGN}", "-").strip().strip(",;|")
     cells = [cell.strip(",") for cell in re.split(r"[;|\s]+", line)]

@@ -22,6 +22,7 @@ from manet_ros.files import replacing
 from manet_ros.imaging.encodings import encoding_of
 
 IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED = "sensor_msgs/msg/CompressedImage"
 POLYGON = "geometry_msgs/msg/PolygonStamped"
 TRUTH = "truth"
 """The topic of the labelled boxes, as polygons of four corners."""
@@ -37,7 +38,11 @@ class Record:
     stream: str
     """A modality, or TRUTH."""
     time: int
+    kind: str
     data: bytes
+
+    def message(self) -> Any:
+        return _types().deserialize_cdr(self.data, self.kind)
 
 
 @cache
@@ -52,7 +57,7 @@ def _message(kind: str, *fields: Any) -> Any:
 def _record(stream: str, time: int, kind: str, *fields: Any) -> Record:
     stamp = _message("builtin_interfaces/msg/Time", *divmod(time, SECOND))
     message = _message(kind, _message("std_msgs/msg/Header", stamp, "camera"), *fields)
-    return Record(stream, time, bytes(_types().serialize_cdr(message, kind)))
+    return Record(stream, time, kind, bytes(_types().serialize_cdr(message, kind)))
 
 
 def _image_record(modality: str, time: int, image: Array) -> Record:
@@ -77,20 +82,15 @@ def sequence_records(sequence: Sequence, rate: float) -> Iterator[Record]:
         yield from (_image_record(modality, time, image) for modality, image in images.items())
 
 
-def truth_box(record: Record) -> Array:
-    message: Any = _types().deserialize_cdr(record.data, POLYGON)
+def truth_box(message: Any) -> Array:
     return boxes.from_corners(np.array([(p.x, p.y) for p in message.polygon.points]).ravel())
 
 
-def stamp_of(record: Record) -> int:
-    """The header's stamp in nanoseconds, which in a robot's bag is not the time of recording."""
-    message: Any = _types().deserialize_cdr(
-        record.data, POLYGON if record.stream == TRUTH else IMAGE
-    )
-    return int(message.header.stamp.sec * SECOND + message.header.stamp.nanosec)
+def nanoseconds(stamp: Any) -> int:
+    return int(stamp.sec * SECOND + stamp.nanosec)
 
 
-def _absolute(topic: str) -> str:
+def absolute(topic: str) -> str:
     return "/" + topic.lstrip("/")
 
 
@@ -102,14 +102,15 @@ def write_bag(path: Path, records: Iterable[Record], topics: dict[str, str]) -> 
         connections = {}
         for record in records:
             if record.stream not in connections:
-                kind = POLYGON if record.stream == TRUTH else IMAGE
-                topic = _absolute(names[record.stream])
-                connections[record.stream] = writer.add_connection(topic, kind, typestore=_types())
+                topic = absolute(names[record.stream])
+                connections[record.stream] = writer.add_connection(
+                    topic, record.kind, typestore=_types()
+                )
             writer.write(connections[record.stream], record.time, record.data)
 
 
 def is_bag(path: Path) -> bool:
-    return path.suffix in (".db3", ".mcap") or (path / "metadata.yaml").is_file()
+    return path.suffix.lower() in (".db3", ".mcap") or (path / "metadata.yaml").is_file()
 
 
 @contextmanager
@@ -121,24 +122,24 @@ def _open(path: Path) -> Iterator[AnyReader]:
         raise ValueError(f"{path} cannot be read as a bag: {error}") from error
 
 
-def bag_modalities(path: Path, topics: dict[str, str]) -> list[str]:
-    """Those of the modalities whose topic is in the bag."""
+def files_of(path: Path) -> list[Path]:
+    return list(path.iterdir()) if path.is_dir() else [path]
+
+
+def image_topics(path: Path) -> set[str]:
     with _open(path) as reader:
-        images = sorted({c.topic for c in reader.connections if c.msgtype == IMAGE})
-    if found := [modality for modality, topic in topics.items() if _absolute(topic) in images]:
-        return found
-    raise ValueError(
-        f"{path} has no images on {' or '.join(topics.values())}; "
-        f"its image topics are: {', '.join(images) or 'none'}"
-    )
+        return {c.topic for c in reader.connections if c.msgtype in (IMAGE, COMPRESSED)}
 
 
 def bag_records(path: Path, topics: dict[str, str]) -> Iterator[Record]:
-    streams = {(_absolute(topic), IMAGE): modality for modality, topic in topics.items()}
-    streams[_absolute(TRUTH), POLYGON] = TRUTH
+    streams = {(topic, kind): m for m, topic in topics.items() for kind in (IMAGE, COMPRESSED)}
+    streams[absolute(TRUTH), POLYGON] = TRUTH
     with _open(path) as reader:
         wanted = [c for c in reader.connections if (c.topic, c.msgtype) in streams]
         # Storage gives no order to messages of one time, and a frame's truth must come first.
         for time, messages in groupby(reader.messages(wanted), key=lambda message: message[1]):
-            records = [Record(streams[c.topic, c.msgtype], time, bytes(d)) for c, _, d in messages]
+            records = [
+                Record(streams[c.topic, c.msgtype], time, c.msgtype, bytes(d))
+                for c, _, d in messages
+            ]
             yield from sorted(records, key=lambda record: record.stream != TRUTH)

@@ -10,7 +10,7 @@ import numpy as np
 from natsort import natsorted, ns
 
 from manet_ros.boxes import Array
-from manet_ros.imaging.frame import checked_image
+from manet_ros.imaging.encodings import decode_file
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"}
@@ -26,8 +26,8 @@ class Camera(Protocol):
 
     def __len__(self) -> int: ...
 
-    def read(self, indices: Iterable[int]) -> Iterator[Array]:
-        """The frames with these indices, which must not decrease."""
+    def read(self, indices: Iterable[int]) -> Iterator[Array | None]:
+        """The frames with these indices, which must not decrease; None where a bag has none."""
 
 
 def entries(folder: Path) -> list[Path]:
@@ -42,12 +42,7 @@ def images_in(folder: Path) -> list[Path]:
 
 def read_image(path: Path) -> Array:
     """RGB or one channel, at the file's own bit depth."""
-    data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR) if data.size else None
-    if image is None:
-        raise ValueError(f"{path} is damaged or not an image")
-    image = checked_image(str(path), image)
-    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    return decode_file(path.read_bytes(), str(path))
 
 
 class ImageFolder:

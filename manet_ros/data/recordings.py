@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from manet_ros.config import ReplaySettings, StreamSettings, camera_topics
 from manet_ros.data import bags
+from manet_ros.data.bag_sequence import find_topics
 from manet_ros.data.cameras import DEFAULT_RATE
 from manet_ros.data.layouts import open_sequence
 from manet_ros.data.scene import generate_scene
@@ -19,13 +21,15 @@ class Recording:
     files: list[Path]
 
 
-def open_recording(source: str, topics: dict[str, str]) -> Recording:
-    """Only the cameras in `topics` are played. An empty source is the generated scene."""
-    path = Path(source).expanduser()
+def open_recording(settings: ReplaySettings) -> Recording:
+    """Only the cameras that have a topic are played. An empty source is the generated scene."""
+    source, path = settings.source, Path(settings.source).expanduser()
     if source and bags.is_bag(path):
-        files = list(path.iterdir()) if path.is_dir() else [path]
-        cameras = bags.bag_modalities(path, topics)
-        return Recording(cameras, bags.bag_records(path, topics), DEFAULT_RATE, files)
+        topics = find_topics(path, StreamSettings(settings.rgb_topic, settings.thermal_topic))
+        return Recording(
+            list(topics), bags.bag_records(path, topics), DEFAULT_RATE, bags.files_of(path)
+        )
+    topics = camera_topics(settings)
     sequence = open_sequence(path, topics) if source else generate_scene(modalities=topics)
     if not sequence.cameras or sequence.cameras.keys() - topics.keys():
         raise ValueError(f"{path} has no {' or '.join(topics)} camera")

@@ -45,7 +45,7 @@ class Sequence:
     @cached_property
     def size(self) -> Size:
         """Of the first camera, whose pixels the truth is in."""
-        return size_of(next(next(iter(self.cameras.values())).read([0])))
+        return size_of(next(iter(next(self.frames([0])).values())))
 
     @property
     def files(self) -> list[Path]:
@@ -77,4 +77,5 @@ class Sequence:
             raise ValueError(f"{self.path} has no images or video")
         wanted = range(len(self)) if indices is None else list(indices)
         streams = zip(*(camera.read(wanted) for camera in self.cameras.values()), strict=True)
-        return (dict(zip(self.cameras, images, strict=True)) for images in streams)
+        named = (zip(self.cameras, images, strict=True) for images in streams)
+        return ({name: image for name, image in each if image is not None} for each in named)

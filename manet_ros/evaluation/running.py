@@ -16,7 +16,7 @@ from manet_ros.config import TrackerOptions
 from manet_ros.data.annotations import write_boxes
 from manet_ros.data.sequence import Sequence
 from manet_ros.files import replacing
-from manet_ros.imaging.frame import Frame, Images
+from manet_ros.imaging.rig import Rig
 from manet_ros.target import Target
 
 if TYPE_CHECKING:  # scoring result files needs no torch
@@ -27,23 +27,23 @@ RUN_FILE = "run.json"
 
 def follow(
     tracker: "Tracker", sequence: Sequence, box: Array, limit: int | None = None
-) -> Iterator[tuple[Images, Target]]:
-    """Each frame with its target, behind a progress bar."""
+) -> Iterator[Target]:
+    """Each frame's target, behind a progress bar."""
     total = min(len(sequence), limit or len(sequence))
     frames = islice(sequence.frames(), total)
     bar = tqdm(frames, sequence.name, total, leave=False, unit="frame", disable=None)
     for index, images in enumerate(bar):
-        yield images, tracker.update(**images) if index else tracker.initialize(box, **images)
+        yield tracker.update(**images) if index else tracker.initialize(box, **images)
 
 
 def track_boxes(tracker: "Tracker", sequence: Sequence, limit: int | None = None) -> Array:
-    return np.array([t.box for _, t in follow(tracker, sequence, sequence.first_box, limit)])
+    return np.array([t.box for t in follow(tracker, sequence, sequence.first_box, limit)])
 
 
 def check_start(sequence: Sequence, modalities: tuple[str, ...]) -> None:
     """Raise now what tracking and scoring would raise on reaching this sequence."""
     sequence.full_truths()
-    frame, box = Frame.of(next(sequence.frames()), modalities), sequence.first_box
+    frame, box = Rig(modalities).frame(next(sequence.frames())), sequence.first_box
     try:
         boxes.first_box(box, frame.size)
     except ValueError as error:

@@ -10,7 +10,8 @@ import numpy as np
 import manet_ros
 from manet_ros.boxes import Array
 from manet_ros.data.sequence import Sequence
-from manet_ros.imaging.frame import Frame, Images
+from manet_ros.imaging.frame import Images
+from manet_ros.imaging.rig import plain_frame
 
 CHUNK_BYTES = 256 * 2**20
 
@@ -38,7 +39,7 @@ def csrt() -> Contender | None:
     tracker = create()
 
     def prepare(images: Images) -> Images:
-        frame = Frame.of(images, tuple(images))
+        frame = plain_frame(images)
         return {"bgr": cv2.cvtColor(frame.picture(frame.reference), cv2.COLOR_RGB2BGR)}
 
     return Contender(

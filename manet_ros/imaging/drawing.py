@@ -1,6 +1,6 @@
 """The annotated picture of a frame, and videos of such pictures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,16 +20,18 @@ COLOURS = {
 }
 
 
-def draw(frame: Frame, target: Target | None) -> Array:
+def draw(frame: Frame, target: Target | None, cameras: Iterable[str]) -> Array:
     """The cameras side by side in RGB, with the box and the state on each."""
     scale = max(frame.size[1] / 480, 0.8)
     line = round(1.5 * scale)
     panels = []
-    for modality in frame.images:
-        panel = frame.picture(modality)
+    for modality in cameras:
+        present = modality in frame.images
+        panel = frame.picture(modality) if present else np.zeros((*frame.size[::-1], 3), np.uint8)
         label, colour = f"{modality}  IDLE", (255, 255, 255)
         if target is not None:
-            label = f"{modality}  {target.state.name} {target.confidence:.2f}"
+            share = target.weights[modality]
+            label = f"{modality} {share:.0%}  {target.state.name} {target.confidence:.2f}"
             colour = COLOURS[target.state]
             corners = boxes.to_corners(np.array(target.box)).round().astype(np.int32)
             cv2.polylines(panel, [corners.reshape(4, 2)], True, colour, line)
@@ -39,6 +41,14 @@ def draw(frame: Frame, target: Target | None) -> Array:
         cv2.putText(panel, label, origin, font, 0.6 * scale, colour, line, cv2.LINE_AA)
         panels.append(panel)
     return np.hstack(panels)
+
+
+def draw_alignment(frame: Frame) -> Array:
+    """The RGB picture with the thermal one's outlines on it, beside the thermal as it is warped."""
+    rgb, thermal = frame.picture("rgb"), frame.picture("thermal")
+    grey = cv2.normalize(thermal, thermal.copy(), 0, 255, cv2.NORM_MINMAX)
+    rgb[cv2.Canny(cv2.GaussianBlur(grey, (0, 0), 1.2), 25, 60) > 0] = COLOURS[State.TRACKING]
+    return np.hstack([rgb, thermal])
 
 
 @contextmanager

@@ -1,12 +1,20 @@
-"""The encodings of sensor_msgs/Image: how each is stored, and how it becomes RGB or grey."""
+"""From the fields of a sensor_msgs Image or CompressedImage to RGB or one channel, without ROS."""
 
+import io
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from manet_ros.boxes import Array
+from manet_ros.imaging.frame import MAX_IMAGE_SIDE, check_size
+
+Viewer = Callable[[Any, int, int, str], Array]
+"""Gives unpadded bytes their shape, from the rows, columns and OpenCV's name of the type."""
 
 
 @dataclass(frozen=True)
@@ -14,14 +22,8 @@ class Encoding:
     storage: str
     """OpenCV's name of the element type, such as 16UC1."""
     to_rgb: int | None = None
-
-    @property
-    def pixel_bytes(self) -> int:
-        bits, channels = re.findall(r"\d+", self.storage)
-        return int(bits) // 8 * int(channels)
-
-    def convert(self, stored: Array) -> Array:
-        return stored if self.to_rgb is None else cv2.cvtColor(stored, self.to_rgb)
+    rows: float = 1
+    """Stored for each row of the picture."""
 
 
 _FAMILIES = {
@@ -30,24 +32,38 @@ _FAMILIES = {
     "bgr": (3, cv2.COLOR_BGR2RGB),
     "rgba": (4, cv2.COLOR_RGBA2RGB),
     "bgra": (4, cv2.COLOR_BGRA2RGB),
+    # OpenCV names a Bayer pattern by its second row and column.
+    "bayer_rggb": (1, cv2.COLOR_BayerBG2RGB),
+    "bayer_bggr": (1, cv2.COLOR_BayerRG2RGB),
+    "bayer_gbrg": (1, cv2.COLOR_BayerGR2RGB),
+    "bayer_grbg": (1, cv2.COLOR_BayerGB2RGB),
 }
 _NAMED = {
-    f"{family}{bits}": Encoding(f"{bits}UC{channels}", conversion)
-    for family, (channels, conversion) in _FAMILIES.items()
-    for bits in (8, 16)
+    **{
+        f"{family}{bits}": Encoding(f"{bits}UC{channels}", conversion)
+        for family, (channels, conversion) in _FAMILIES.items()
+        for bits in (8, 16)
+    },
+    **dict.fromkeys(("yuv422", "uyvy"), Encoding("8UC2", cv2.COLOR_YUV2RGB_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), Encoding("8UC2", cv2.COLOR_YUV2RGB_YUY2)),
+    "nv12": Encoding("8UC1", cv2.COLOR_YUV2RGB_NV12, rows=1.5),
+    "nv21": Encoding("8UC1", cv2.COLOR_YUV2RGB_NV21, rows=1.5),
 }
+_VIDEO_CODECS = "h26[45]|hevc|av1|vp[89]|theora"
 
 
 def encoding_named(name: str) -> Encoding:
-    if name in _NAMED:
-        return _NAMED[name]
-    if generic := re.fullmatch(r"(8U|8S|16U|16S|32S|32F|64F)C([134])", name):
+    if name.lower() in _NAMED:
+        return _NAMED[name.lower()]
+    if generic := re.fullmatch(r"(8U|8S|16U|16S|32S|32F|64F)C([134])", name.upper()):
         # Such types come from OpenCV programs, whose colours are in BGR order.
         is_colour = generic[2] != "1" and generic[1] in ("8U", "16U", "32F")
-        return Encoding(name, cv2.COLOR_BGR2RGB if is_colour else None)
-    raise ValueError(
-        f"the encoding {name!r} is not supported; publish rgb8, bgr8, mono8, mono16 or 32FC1"
-    )
+        return Encoding(generic[0], cv2.COLOR_BGR2RGB if is_colour else None)
+    if not name or re.search(_VIDEO_CODECS, name.lower()):
+        raise ValueError(
+            f"the encoding {name[:40]!r} suggests video packets: decode the video first"
+        )
+    raise ValueError(f"the encoding {name[:40]!r} is unknown; publish bgr8, mono16 or the like")
 
 
 def encoding_of(image: Array) -> str:
@@ -58,3 +74,59 @@ def encoding_of(image: Array) -> str:
     if image.ndim == 3:
         raise ValueError(f"ROS has no RGB encoding for {image.dtype} images")
     return f"{bits}{'F' if image.dtype.kind == 'f' else 'S'}C1"
+
+
+def _element(storage: str) -> np.dtype[Any]:
+    bits, kind, channels = re.findall(r"\d+|[USF]", storage)
+    scalar = np.dtype(f"{kind.replace('S', 'i').lower()}{int(bits) // 8}")
+    return scalar if channels == "1" else np.dtype((scalar, int(channels)))
+
+
+def numpy_view(data: Any, rows: int, columns: int, storage: str) -> Array:
+    return np.ndarray((rows, columns), _element(storage), data)
+
+
+def decode(message: Any, encoding_name: str = "", view: Viewer = numpy_view) -> Array:
+    """The picture at its own depth. `encoding_name` overrules a mislabelled Image."""
+    if hasattr(message, "format"):
+        if re.search(_VIDEO_CODECS, message.format.lower()):
+            encoding_named(message.format)
+        return decode_file(message.data, "the compressed image")
+    name = encoding_name or message.encoding
+    encoding, width, height, step = (
+        encoding_named(name),
+        message.width,
+        message.height,
+        message.step,
+    )
+    check_size(name, (width, height))
+    row, rows = width * _element(encoding.storage).itemsize, int(height * encoding.rows)
+    odd = (encoding.rows > 1 and height % 2) or (
+        name.lower()[:2] in ("yu", "uy", "nv") and width % 2
+    )
+    if odd or step < row or len(message.data) < rows * step:
+        raise ValueError(
+            f"a {width}x{height} {name} image cannot have a step of {step} and "
+            f"{len(message.data)} bytes"
+        )
+    data = message.data
+    if step > row:
+        data = np.ndarray((rows, step), np.uint8, data)[:, :row].tobytes()
+    stored = view(data, rows, width, encoding.storage)
+    stored = stored.byteswap() if message.is_bigendian else stored
+    return stored if encoding.to_rgb is None else cv2.cvtColor(stored, encoding.to_rgb)
+
+
+def decode_file(data: Any, name: str) -> Array:
+    """A PNG, JPEG or the like; its own header says what depth and channels it has."""
+    try:
+        # Only the header: a few bytes could otherwise unpack into gigabytes.
+        check_size(name, PIL.Image.open(io.BytesIO(data)).size)
+    except PIL.Image.DecompressionBombError:
+        raise ValueError(f"{name} is larger than {MAX_IMAGE_SIDE} px a side") from None
+    except OSError:
+        raise ValueError(f"{name} is damaged or not an image") from None
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if image is None:
+        raise ValueError(f"{name} is damaged or not an image")
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)

@@ -1,24 +1,32 @@
 """One instant as the cameras saw it, and the 8-bit crops that the network takes from it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from manet_ros import boxes
 from manet_ros.boxes import Array, Size
-from manet_ros.imaging.levels import Levels, measure_levels, to_8_bit
+from manet_ros.imaging.levels import Levels, to_8_bit
 
 Images = dict[str, Array]
-MIN_IMAGE_SIDE = 8
+MIN_IMAGE_SIDE = 4
 MAX_IMAGE_SIDE = 8192
 GREY = (128, 128, 128)
+_UNIT_CORNERS = np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
 
 
 def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
+
+
+def check_size(name: str, size: Size) -> None:
+    if min(size) < MIN_IMAGE_SIDE or max(size) > MAX_IMAGE_SIDE:
+        raise ValueError(
+            f"{name} is {size[0]}x{size[1]}; "
+            f"each side must be {MIN_IMAGE_SIDE} to {MAX_IMAGE_SIDE} px"
+        )
 
 
 def checked_image(name: str, image: Any) -> Array:
@@ -28,79 +36,99 @@ def checked_image(name: str, image: Any) -> Array:
         raise ValueError(f"the {name} image must be a NumPy array of numbers, not {found}")
     if image.ndim < 2 or image.shape[2:] not in [(), (1,), (3,), (4,)]:
         raise ValueError(f"the {name} image must be HxW or HxWx3, not of shape {image.shape}")
-    width, height = size_of(image)
-    if min(width, height) < MIN_IMAGE_SIDE or max(width, height) > MAX_IMAGE_SIDE:
-        raise ValueError(
-            f"the {name} image is {width}x{height}; "
-            f"each side must be {MIN_IMAGE_SIDE} to {MAX_IMAGE_SIDE} px"
-        )
+    check_size(f"the {name} image", size_of(image))
     if image.ndim == 2:
         return image
     return image[..., 0] if image.shape[2] == 1 else image[..., :3]
+
+
+def stretch(x: float, y: float, width: float, height: float) -> Array:
+    """The 3 x 3 matrix that scales by the width and height, then shifts by x and y."""
+    return np.array([[width, 0, x], [0, height, y], [0, 0, 1]])
 
 
 @dataclass(frozen=True)
 class Frame:
     images: Images
     reference: str
-    """The camera whose pixels boxes are in. The others are taken to show the same view."""
+    """The camera whose pixels boxes are in."""
     size: Size
+    views: dict[str, Array]
+    """For each camera, the homography from fractions of the reference image to its own pixels."""
     levels: dict[str, Levels] = field(default_factory=dict)
     """Black and white of each camera that is not 8-bit."""
+    repeats: dict[str, int] = field(default_factory=dict)
+    """How many frames in a row before this one had the same picture from each camera."""
 
-    @classmethod
-    def of(
-        cls,
-        given: Mapping[str, Any],
-        modalities: tuple[str, ...],
-        previous: "Frame | None" = None,
-        box: Array | None = None,
-    ) -> "Frame":
-        """Check the images; `previous` steadies their levels, `box` keeps the target in range."""
-        present = [name for name, image in given.items() if image is not None]
-        if unknown := [name for name in present if name not in modalities]:
-            raise ValueError(f"the model has no modality {unknown[0]!r}: {', '.join(modalities)}")
-        if not present:
-            raise ValueError(f"no image was given: pass at least one of {', '.join(modalities)}")
-        images = {name: checked_image(name, given[name]) for name in modalities if name in present}
+    def box_in(self, camera: str, box: Array) -> Array:
+        """The box around what this one covers in a camera's own pixels."""
+        return np.array(_bounds(self._mapping(camera, box)))
 
-        reference = next(iter(images))
-        size = size_of(images[reference])
-        if previous and modalities.index(previous.reference) < modalities.index(reference):
-            reference, size = previous.reference, previous.size
+    def seeing(self, box: Array) -> "Frame":
+        """Without the cameras whose view misses the box's centre, if any is left."""
+        images = {}
+        for camera, image in self.images.items():
+            x, y, depth = self._mapping(camera, box) @ (0.5, 0.5, 1)
+            if camera == self.reference or (
+                0 <= x <= depth * image.shape[1] and 0 <= y <= depth * image.shape[0]
+            ):
+                images[camera] = image
+        return replace(self, images=images) if images else self
 
-        levels = dict(previous.levels) if previous else {}
-        for name, image in images.items():
-            if image.dtype != np.uint8:
-                box_size = previous.size if previous else size
-                target = None if box is None else boxes.rescale(box, box_size, size_of(image))
-                levels[name] = measure_levels(name, image, target, levels.get(name))
-        return cls(images, reference, size, levels)
-
-    def crop(self, modality: str, window: Array, size: Size) -> Array:
+    def crop(self, camera: str, window: Array, size: Size) -> Array:
         """A window of one camera as 8-bit RGB of the given size; grey beyond the image."""
-        image = self.images[modality]
-        window = boxes.rescale(window, self.size, size_of(image))
-        # Skip pixels down to about twice the output, so that time does not grow with the target.
-        stride = np.maximum(window[2:] // size // 2, 1).astype(int)
-        start = np.clip(np.floor(window[:2]) - stride, 0, np.array(size_of(image)) - 1).astype(int)
-        end = np.maximum(np.ceil(window[:2] + window[2:]) + stride, start + 1).astype(int)
-        part = image[start[1] : end[1] : stride[1], start[0] : end[0] : stride[0]]
+        image, mapping = self.images[camera], self._mapping(camera, window)
+        x, y, width, height = _bounds(mapping)
+        columns, rows = (
+            _part(x, width, size[0], image.shape[1]),
+            _part(y, height, size[1], len(image)),
+        )
+        part = image[rows, columns]
         if part.dtype != np.uint8:
-            part = to_8_bit(part, self.levels[modality])
+            part = to_8_bit(part, self.levels[camera])
+        steps = (width / size[0] / columns.step, height / size[1] / rows.step)
+        if max(steps) > 1.5:  # against aliasing
+            part = cv2.blur(part, [3 if step > 1.5 else 1 for step in steps])
 
-        step = window[2:] / size / stride
-        if step.max() > 1.5:  # against aliasing
-            part = cv2.blur(part, tuple(np.where(step > 1.5, 3, 1).tolist()))
-        offset = (window[:2] - start - 0.5) / stride + step / 2
-        warp = np.array([[step[0], 0, offset[0]], [0, step[1], offset[1]]])
+        # OpenCV puts whole numbers at the centres of pixels, and boxes put them at the corners.
+        across, down = 1 / columns.step, 1 / rows.step
+        to_part = stretch(-(columns.start + 0.5) * across, -(rows.start + 0.5) * down, across, down)
+        warp: Array = (
+            to_part @ mapping @ stretch(0.5 / size[0], 0.5 / size[1], 1 / size[0], 1 / size[1])
+        )
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        crop = cv2.warpAffine(part, warp, size, flags=flags, borderValue=GREY)
+        if warp[2, 0] or warp[2, 1]:
+            crop = cv2.warpPerspective(part, warp, size, flags=flags, borderValue=GREY)
+        else:
+            crop = cv2.warpAffine(part, warp[:2] / warp[2, 2], size, flags=flags, borderValue=GREY)
         return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB)
 
-    def picture(self, modality: str) -> Array:
-        """One camera's whole view as 8-bit RGB."""
-        return self.crop(modality, np.array([0, 0, *self.size]), self.size)
+    def picture(self, camera: str) -> Array:
+        """What one camera sees of the reference's whole view, as 8-bit RGB."""
+        image = self.images[camera]
+        if camera == self.reference and image.dtype == np.uint8 and image.ndim == 3:
+            return image.copy()
+        return self.crop(camera, np.array([0, 0, *self.size]), self.size)
 
-    def crops(self, modality: str, windows: Array, side: int) -> Array:
-        return np.stack([self.crop(modality, window, (side, side)) for window in windows])
+    def crops(self, camera: str, windows: Array, side: int) -> Array:
+        return np.stack([self.crop(camera, window, (side, side)) for window in windows])
+
+    def _mapping(self, camera: str, window: Array) -> Array:
+        """From fractions of the window to the camera's pixels."""
+        (x, y, w, h), (width, height) = window.tolist(), self.size
+        return np.asarray(
+            self.views[camera] @ stretch(x / width, y / height, w / width, h / height)
+        )
+
+
+def _bounds(mapping: Array) -> tuple[float, float, float, float]:
+    corners = mapping @ _UNIT_CORNERS
+    xs, ys = (corners[:2] / np.maximum(corners[2], 1e-3)).tolist()
+    return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+
+
+def _part(start: float, length: float, wanted: int, available: int) -> slice:
+    """Skips pixels down to about twice the output, so that time does not grow with the target."""
+    stride = max(int(length / wanted / 2), 1)
+    first = min(max(math.floor(start) - stride, 0), available - 1)
+    return slice(first, max(math.ceil(start + length) + stride, first + 1), stride)

@@ -2,7 +2,9 @@
 
 import copy
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
@@ -12,15 +14,26 @@ from manet_ros.model.network import Network
 PADDING = 16
 
 
-def _normalisation() -> nn.Module:
-    # x / (2 + 1e-4 * sum of 5 squares) ** 0.75; torch divides alpha by the size.
-    return nn.LocalResponseNorm(5, alpha=5e-4, beta=0.75, k=2)
+class ResponseNorm(nn.Module):
+    """x / (2 + 1e-4 * the sum of 5 channels' squares) ** 0.75, quicker than torch's."""
+
+    band: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        band = torch.ones(channels, channels).triu(-2).tril(2)
+        self.register_buffer("band", band[..., None, None], persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        small = x * 0.01  # before squaring, or float16 would overflow
+        root = F.conv2d(small * small, self.band).add_(2).rsqrt()
+        return x * root * root.sqrt()
 
 
 def vgg_m() -> nn.Sequential:
     return nn.Sequential(
-        nn.Sequential(nn.Conv2d(3, 96, 7, 2), nn.ReLU(), _normalisation(), nn.MaxPool2d(3, 2)),
-        nn.Sequential(nn.Conv2d(96, 256, 5, 2), nn.ReLU(), _normalisation(), nn.MaxPool2d(3, 2)),
+        nn.Sequential(nn.Conv2d(3, 96, 7, 2), nn.ReLU(), ResponseNorm(96), nn.MaxPool2d(3, 2)),
+        nn.Sequential(nn.Conv2d(96, 256, 5, 2), nn.ReLU(), ResponseNorm(256), nn.MaxPool2d(3, 2)),
         nn.Sequential(nn.Conv2d(256, 512, 3), nn.ReLU()),
     )
 

@@ -9,9 +9,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from manet_ros.boxes import Array
+from manet_ros.data.bags import nanoseconds
 from manet_ros.evaluation.protocols import plain_rates
+from manet_ros.imaging.encodings import decode
 from manet_ros.msg import Target
-from manet_ros.ros.messages import nanoseconds, to_array
 
 STATES = {
     getattr(Target, name): name for name in ("IDLE", "TRACKING", "UNCERTAIN", "LOST", "STALE")
@@ -29,20 +30,25 @@ class SentFrame:
 
 class Listener:
     def __init__(self, node: Node, echo: int, write: Callable[[Array], None] | None) -> None:
-        self.frames: dict[int, SentFrame] = {}
+        self.frames: list[SentFrame] = []
+        self._by_stamp: dict[int, SentFrame] = {}
         self.newest = Target()
         self._echo, self._heard = echo, 0
         node.create_subscription(Target, "manet/target", self._on_target, 100)
         if write:
             node.create_subscription(
-                Image, "manet/overlay", lambda message: write(to_array(message)), 10
+                Image, "manet/overlay", lambda message: write(decode(message)), 10
             )
 
+    def sent(self, stamp: int, truth: Array) -> None:
+        self.frames.append(SentFrame(time.monotonic(), truth))
+        self._by_stamp[stamp] = self.frames[-1]
+
     def _on_target(self, target: Target) -> None:
-        self.newest = target
-        frame = self.frames.get(nanoseconds(target.header.stamp))
-        if frame is None:
+        frame = self._by_stamp.get(nanoseconds(target.header.stamp))
+        if frame is None or target.state == Target.STALE:
             return
+        self.newest = target
         frame.delay = time.monotonic() - frame.sent_at
         if target.state != Target.IDLE:
             frame.box = np.array([target.x, target.y, target.width, target.height])
@@ -58,12 +64,12 @@ class Listener:
     def boxes(self) -> Array:
         """A box per frame: a skipped frame keeps the one before, as a subscriber would."""
         rows = [NO_BOX]
-        for frame in self.frames.values():
+        for frame in self.frames:
             rows.append(rows[-1] if frame.box is None else frame.box)
         return np.array(rows[1:])
 
     def summary(self) -> str:
-        frames = list(self.frames.values())
+        frames = self.frames
         delays = [frame.delay for frame in frames if frame.delay is not None]
         text = f"{len(delays)} of {len(frames)} frames answered"
         if len(delays) > 1:  # the first includes the initialisation

@@ -30,7 +30,8 @@ class Mailbox(Generic[T]):
         self._allowed_lag = 0.0
         self._start: Job[T] | None = None
         self._tracks_begun = 0
-        self._track_id = 0
+        self.track_id = 0
+        self.skipped = 0
         self._closed = False
 
     def put(self, frame: T) -> None:
@@ -48,23 +49,23 @@ class Mailbox(Generic[T]):
         """Start a new track on a frame of the history, and return its id."""
         with self._changed:
             self._tracks_begun += 1
-            self._track_id = self._tracks_begun
-            self._start = Job(frame, self._track_id, box)
+            self.track_id = self._tracks_begun
+            self._start = Job(frame, self.track_id, box)
             self._waiting = next(age for age, f in enumerate(reversed(self._frames)) if f is frame)
             self._allowed_lag = math.inf
             self._changed.notify()
-            return self._track_id
+            return self.track_id
 
     def end(self, track_id: int | None = None) -> None:
         """End the current track, or only the one with this id."""
         with self._changed:
-            if track_id in (None, self._track_id):
-                self._track_id, self._start, self._allowed_lag = 0, None, 0.0
+            if track_id in (None, self.track_id):
+                self.track_id, self._start, self._allowed_lag = 0, None, 0.0
 
     def if_current(self, job: Job[T], action: Callable[[], None]) -> None:
         """Act unless the job's track has been ended or replaced meanwhile."""
         with self._changed:
-            if job.track_id == self._track_id:
+            if job.track_id == self.track_id:
                 action()
 
     def take(self) -> Job[T] | None:
@@ -77,9 +78,10 @@ class Mailbox(Generic[T]):
                 job, self._start = self._start, None
                 return job
             lag = min(self._allowed_lag, self._waiting - 1)
+            self.skipped += self._waiting - 1 - math.ceil(lag)
             self._waiting = math.ceil(lag)
             self._allowed_lag = max(lag - CATCH_UP, 0)
-            return Job(self._frames[-1 - self._waiting], self._track_id)
+            return Job(self._frames[-1 - self._waiting], self.track_id)
 
     def close(self) -> None:
         with self._changed:

@@ -1,78 +1,80 @@
 """Between ROS messages and the tracker's arrays and targets."""
 
 import array
-from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from cv_bridge import CvBridge
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from manet_ros.boxes import Array
-from manet_ros.imaging.encodings import encoding_named
-from manet_ros.imaging.frame import Images
+from manet_ros import boxes
+from manet_ros.boxes import Array, Size
+from manet_ros.data.bags import SECOND, nanoseconds
+from manet_ros.data.pairing import Pair
+from manet_ros.imaging.lens import Lens
 from manet_ros.msg import Target as TargetMessage
-from manet_ros.target import Target
+from manet_ros.target import State, Target
 
-_BRIDGE = CvBridge()
-
-
-def nanoseconds(stamp: Time) -> int:
-    return int(stamp.sec * 10**9 + stamp.nanosec)
+LAST_SECOND = 2**31 - 1
 
 
-def to_array(message: Image) -> Array:
-    """RGB or one channel, at the message's own depth."""
-    encoding = encoding_named(message.encoding)
-    row = message.width * encoding.pixel_bytes
-    if not 0 < row <= message.step or not 0 < message.height * message.step <= len(message.data):
+@cache
+def bridge() -> Any:
+    try:
+        from cv_bridge import CvBridge
+
+        probe = Image(height=1, width=1, step=1, encoding="8UC1", data=b"0")
+        CvBridge().imgmsg_to_cv2(probe, "passthrough")
+    except Exception as error:  # a mismatched extension fails in several ways
         raise ValueError(
-            f"a {message.width}x{message.height} {message.encoding} image cannot have a step of "
-            f"{message.step} and {len(message.data)} bytes"
-        )
-    # cv_bridge gets the plainest form: its releases differ on padding, byte order and colours.
-    data = message.data
-    if message.step > row:
-        rows = np.frombuffer(data, np.uint8, message.height * message.step)
-        data = array.array("B", rows.reshape(message.height, -1)[:, :row].tobytes())
-    plain = Image(
-        height=message.height, width=message.width, step=row, encoding=encoding.storage, data=data
-    )
-    stored = _BRIDGE.imgmsg_to_cv2(plain, "passthrough")
-    return encoding.convert(stored.byteswap() if message.is_bigendian else stored)
+            f"cv_bridge does not work beside NumPy {np.__version__} ({error}). Install ROS's "
+            "cv_bridge, and uninstall any numpy or opencv-python that pip put over ROS's own"
+        ) from None
+    return CvBridge()
+
+
+def bridge_view(data: Any, rows: int, columns: int, storage: str) -> Array:
+    """cv_bridge gets the plainest form: its releases differ on padding, byte order and colours."""
+    data = data if isinstance(data, array.array) else array.array("B", data)
+    plain = Image(height=rows, width=columns, step=len(data) // rows, encoding=storage, data=data)
+    return bridge().imgmsg_to_cv2(plain, "passthrough")
+
+
+def to_stamp(seconds: float) -> Time:
+    sec, nanosec = divmod(round(min(max(seconds, 0), LAST_SECOND) * SECOND), SECOND)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def stamp_of(pair: Pair) -> Time:
+    stamp = next(iter(pair.messages.values())).header.stamp
+    return to_stamp(nanoseconds(stamp) / SECOND + pair.shift) if pair.shift else stamp
 
 
 def to_image_message(rgb: Array, header: Header) -> Image:
-    message = _BRIDGE.cv2_to_imgmsg(rgb, "rgb8")
-    message.header = header
-    return message
+    height, width = rgb.shape[:2]
+    data = array.array("B", rgb.tobytes())
+    return Image(
+        header=header, height=height, width=width, step=3 * width, encoding="rgb8", data=data
+    )
 
 
-@dataclass(frozen=True)
-class Pair:
-    """The cameras' messages of one instant, by modality, with RGB first."""
-
-    messages: dict[str, Image]
-
-    @property
-    def reference(self) -> Image:
-        return next(iter(self.messages.values()))
-
-    def has_stamp(self, stamp: Time) -> bool:
-        return any(message.header.stamp == stamp for message in self.messages.values())
-
-    def images(self) -> Images:
-        return {modality: to_array(message) for modality, message in self.messages.items()}
-
-
-def to_target_message(image: Image, track_id: int, target: Target | None) -> TargetMessage:
-    message = TargetMessage(header=image.header, image_width=image.width, image_height=image.height)
-    if target is not None:
-        message.track_id = track_id
-        message.state = getattr(TargetMessage, target.state.name)
-        message.x, message.y, message.width, message.height = target.box
-        message.confidence = target.confidence
-        message.rgb_weight = target.weights.get("rgb", 0.0)
-        message.thermal_weight = target.weights.get("thermal", 0.0)
+def to_target_message(
+    header: Header, size: Size, track_id: int, target: Target | None, lens: Lens | None
+) -> TargetMessage:
+    message = TargetMessage(header=header, image_width=size[0], image_height=size[1])
+    if target is None:
+        return message
+    message.track_id = track_id
+    message.state = getattr(TargetMessage, target.state.name)
+    message.x, message.y, message.width, message.height = target.box
+    message.confidence = target.confidence
+    message.rgb_weight = target.weights.get("rgb", 0.0)
+    message.thermal_weight = target.weights.get("thermal", 0.0)
+    if lens and target.state is not State.LOST:
+        ray = lens.ray(boxes.centre(np.array(target.box)), size)
+        if np.isfinite(ray).all():
+            message.bearing.x, message.bearing.y, message.bearing.z = ray.tolist()
+            message.has_bearing = True
     return message

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -40,6 +41,11 @@ def declare(node: Node, kind: type[T]) -> T:
         for name, schema in describe(kind).items()
     }
     return build(kind, values)
+
+
+def every(node: Node, seconds: float, action: Callable[[], None]) -> None:
+    """A timer on the steady clock, which runs whatever simulated time does."""
+    node.create_timer(seconds, action, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def run_node(name: str, work: Callable[[Node], None]) -> int:

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from sensor_msgs.msg import Image
+from rclpy.publisher import Publisher
+from sensor_msgs.msg import CompressedImage, Image
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
@@ -17,7 +19,7 @@ from manet_ros.data.annotations import parse_box, write_boxes
 from manet_ros.data.recordings import Recording, open_recording
 from manet_ros.files import protect, replacing
 from manet_ros.imaging.drawing import video_writer
-from manet_ros.ros.listener import NO_BOX, Listener, SentFrame
+from manet_ros.ros.listener import NO_BOX, Listener
 from manet_ros.ros.parameters import declare, run_node
 from manet_ros.srv import InitTarget
 
@@ -34,41 +36,39 @@ class Player:
         self._settings, self._listener = settings, listener
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
-        topics = camera_topics(settings)
-        self._cameras = {m: node.create_publisher(Image, topics[m], 30) for m in recording.cameras}
+        self._node, self._lead = node, recording.cameras[0]
+        self._cameras: dict[str, Publisher] = dict.fromkeys(recording.cameras)
         self._init = node.create_client(InitTarget, "manet/init")
         self._truth = NO_BOX
 
     def play(self, records: Iterator[bags.Record], box: Array | None) -> None:
         first = self._first_pair(records)
+        for camera, kind in {r.stream: r.kind for r in first if r.stream != bags.TRUTH}.items():
+            topic = camera_topics(self._settings)[camera]
+            message_type = Image if kind == bags.IMAGE else CompressedImage
+            self._cameras[camera] = self._node.create_publisher(message_type, topic, 30)
         self._require(self._connected, "the tracker node to subscribe to the images")
         # Discovery can finish later on the tracker's side, so repeat until it answers.
-        self._require(
-            lambda: self._offer(first),
-            "an answer to the first frame: does the tracker expect just the cameras "
-            + ", ".join(self._cameras),
-        )
-        first_frame = next(iter(self._listener.frames.values()))
+        self._require(lambda: self._offer(first), "an answer to the first frame")
+        first_frame = self._listener.frames[0]
         box = first_frame.truth if box is None else box
         if box is not NO_BOX:
             self._start_track(box)
 
-        began = time.monotonic()
+        began, start = time.monotonic(), max(record.time for record in first)
         for record in records:
-            due = began + (record.time - first[-1].time) / bags.SECOND / self._settings.speed
+            due = began + (record.time - start) / bags.SECOND / self._settings.speed
             self._wait(lambda: False, due - time.monotonic())
             self._send(record)
         self._wait(lambda: False, LINGER)
 
     def _first_pair(self, records: Iterator[bags.Record]) -> list[bags.Record]:
-        """The records up to where every camera has had an image."""
-        first = []
-        for record in records:
-            first.append(record)
-            if self._cameras.keys() <= {record.stream for record in first}:
-                return first
-            if len(first) > MAX_START_IMAGES:
-                break
+        """The newest record of each stream, once every camera has had an image."""
+        first = {}
+        for record in islice(records, MAX_START_IMAGES):
+            first[record.stream] = record
+            if self._cameras.keys() <= first.keys():
+                return sorted(first.values(), key=lambda record: record.stream != bags.TRUTH)
         raise ValueError("the recording does not begin with an image from every camera")
 
     def _connected(self) -> bool:
@@ -76,10 +76,10 @@ class Player:
         return subscribed and self._init.service_is_ready()
 
     def _offer(self, first: list[bags.Record]) -> bool:
+        self._listener.frames.clear()
         for record in first:
             self._send(record)
-        frames = self._listener.frames.values()
-        return self._wait(lambda: any(frame.delay for frame in frames), RESEND_AFTER)
+        return self._wait(lambda: self._listener.frames[0].delay is not None, RESEND_AFTER)
 
     def _start_track(self, box: Array) -> None:
         listener = self._listener
@@ -96,10 +96,10 @@ class Player:
 
     def _send(self, record: bags.Record) -> None:
         if record.stream == bags.TRUTH:
-            self._truth = bags.truth_box(record)
+            self._truth = bags.truth_box(record.message())
             return
-        if record.stream == next(iter(self._cameras)):
-            self._listener.frames[bags.stamp_of(record)] = SentFrame(time.monotonic(), self._truth)
+        if record.stream == self._lead:
+            self._listener.sent(bags.nanoseconds(record.message().header.stamp), self._truth)
             self._truth = NO_BOX
         self._cameras[record.stream].publish(record.data)
 
@@ -120,7 +120,7 @@ class Player:
 def _replay(node: Node) -> None:
     settings = declare(node, ReplaySettings)
     box = parse_box(settings.box) if settings.box else None
-    recording = open_recording(settings.source, camera_topics(settings))
+    recording = open_recording(settings)
     out, video = (Path(name) if name else None for name in (settings.out, settings.video))
     protect(recording.files, out, video)
     with ExitStack() as outputs:

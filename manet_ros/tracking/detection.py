@@ -18,7 +18,13 @@ SAME_OBJECT = 0.5
 """Boxes that overlap by more are opinions about one object."""
 VETO_FLOOR = 1e-4
 """No camera can rate a cell lower than this, so none can overrule one that sees the target."""
-SCORE_LIMIT = 8.0
+REPEAT_DISCOUNT = 0.3
+"""A picture that is shown again is out of date."""
+SCORE_LIMIT = 15.0
+POLISH_BOXES = 24
+POLISH_SPREAD = 0.1
+HEAD_ERROR = 0.08
+"""Of each edge, in box sizes."""
 DISTANCE_LIMIT = 2.0
 
 
@@ -33,11 +39,17 @@ class Opinions:
 
 class HeadProposer:
     def __init__(
-        self, settings: LoopSettings, head: BoxHead, view: View, box: Array, weigh_cameras: bool
+        self,
+        settings: LoopSettings,
+        rng: np.random.Generator,
+        head: BoxHead,
+        view: View,
+        box: Array,
+        weigh_cameras: bool,
     ) -> None:
         self._settings, self._head, self._weigh_cameras = settings, head, weigh_cameras
         self._templates: dict[str, list[Tensor]] = {}
-        self._confirmed = 0
+        self._rng, self._confirmed = rng, 0
         self._read(view)
         self.confirm(box)
 
@@ -48,7 +60,8 @@ class HeadProposer:
         # A camera that joined late has no say until the target has been confirmed in it.
         known = np.array([name in self._templates for name in view.frame.images])
         sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
-        weights = _shares(known * sight**settings.camera_contrast)
+        repeats = np.array([view.frame.repeats.get(name, 0) for name in view.frame.images])
+        weights = _shares(known * sight**settings.camera_contrast * REPEAT_DISCOUNT**repeats)
 
         trust = _shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
         fused = (trust[..., None] * seen.boxes).sum(axis=0)
@@ -63,7 +76,7 @@ class HeadProposer:
         ranks = ranks[best] + settings.instance_weight * scores
         agrees = boxes.overlap(fused, fused[best[ranks.argmax()]]) > SAME_OBJECT
         votes = _shares(np.exp(ranks - ranks.max()) * agrees[best])
-        found = votes @ fused[best]
+        found = self._polished(view, score, votes @ fused[best], expected)
 
         support = (seen.chances * agrees).sum(axis=1) * known
         self.evidence = np.array(
@@ -77,7 +90,7 @@ class HeadProposer:
                 min(misses, 1),
             ]
         )
-        confidence = chance(self.evidence @ settings.calibration) * known.any()
+        confidence = chance(self.evidence @ settings.evidence_weights) * known.any()
         size = expected[2:] * (found[2:] / expected[2:]) ** (settings.size_rate * confidence)
         box = boxes.from_centre(boxes.centre(found), size)
         cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
@@ -98,6 +111,21 @@ class HeadProposer:
                 self._templates[name] = [keys[index].clone() for keys in fresh]
             for template, keys in zip(self._templates[name], fresh, strict=True):
                 template[-1] = keys[index, -1]
+
+    def _polished(self, view: View, score: Scorer, found: Array, expected: Array) -> Array:
+        """Let the IA, which knows this target from its neighbours, move the head's edges."""
+        start = boxes.from_centre(boxes.centre(found), np.sqrt(found[2:] * expected[2:]))
+        steps = self._rng.normal(0, 1, (POLISH_BOXES, 4))
+        steps = np.vstack([steps, -steps])
+        edges = np.append(start[:2], start[:2] + start[2:]) + POLISH_SPREAD * steps * np.tile(
+            start[2:], 2
+        )
+        near = boxes.from_corners(edges)
+        off = (edges - np.append(found[:2], found[:2] + found[2:])) / np.tile(found[2:], 2)
+        ranks = self._settings.polish_weight * score(view.features(near)).cpu().numpy()
+        # The last term makes up in part for drawing few boxes far out.
+        ranks += ((steps**2) / 4 - (off / HEAD_ERROR) ** 2 / 2).sum(axis=1)
+        return np.asarray(_shares(np.exp(ranks - ranks.max())) @ near)
 
     def _read(self, view: View) -> Cells:
         assert isinstance(view, RegionView)

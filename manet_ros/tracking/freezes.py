@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.imaging.frame import Frame, size_of
+from manet_ros.imaging.frame import Frame
 
 HEALTHY_REPEATS = 3
 """A 9 Hz camera beside a 30 Hz one repeats each picture so often."""
@@ -30,9 +29,10 @@ class Freezes:
             if _sample(image) + _sample(image[part]) == before:
                 self._seen[camera] = (part, before, repeats + 1)
             else:  # a small target may be all that moves, so its surroundings are sampled too
-                x, y, w, h = np.ceil(boxes.rescale(box, frame.size, size_of(image))).astype(int)
+                x, y, w, h = np.ceil(frame.box_in(camera, box)).astype(int)
                 part = np.s_[max(y - h, 0) : y + 2 * h, max(x - w, 0) : x + 2 * w]
                 self._seen[camera] = (part, _sample(image) + _sample(image[part]), 0)
             if self._seen[camera][2] <= HEALTHY_REPEATS:
                 live[camera] = image
-        return replace(frame, images=live) if live else frame
+        counts = {camera: self._seen[camera][2] for camera in live}
+        return replace(frame, images=live, repeats=counts) if live else frame

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from manet_ros.model.adapters import GRADIENT_CLIP, MOMENTUM, WEIGHT_DECAY, binary_loss
+from manet_ros.model.devices import fast_dtype
 from manet_ros.model.network import Network
 from manet_ros.tracking.memory import SampleMemory
 
@@ -16,7 +17,7 @@ class Learner:
     ) -> None:
         """Learn the target from the samples of its first frame."""
         self._settings = settings = network.settings
-        self._generator = generator
+        self._generator, self._fast = generator, fast_dtype(positives.device)
         self._drop_cameras = network.drop_cameras
         self._adapter = copy.deepcopy(network.instance)
         self._adapter.new_domains(1, generator)
@@ -78,7 +79,8 @@ class Learner:
         for _ in range(iterations):
             target = positives.draw(settings.batch_positives, self._generator, newest)
             pool = negatives.draw(settings.negative_pool, self._generator)
-            hardest = self.score(pool).topk(min(settings.batch_negatives, len(pool))).indices
+            with torch.autocast(pool.device.type, self._fast, enabled=self._fast != torch.float32):
+                hardest = self.score(pool).topk(min(settings.batch_negatives, len(pool))).indices
             batch = self._drop_cameras(torch.cat([target, pool[hardest]]), self._generator)
             with torch.enable_grad():
                 scores = self._adapter(batch, noise=self._generator)

@@ -8,8 +8,8 @@ from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
 from manet_ros.imaging.frame import Frame
 
-SIDE = 96
-SURROUNDINGS = 12
+SIDE = 64
+SURROUNDINGS = 10
 """In target sizes: enough background for the camera's motion to outweigh the target's."""
 LEAST_RESPONSE = 0.15
 SPEED_RATE = 0.3
@@ -28,7 +28,7 @@ class Motion:
         self.box, self._size = box, frame.size
         self._speed = np.zeros(2)
         self._coasted = 0
-        self.watch(frame, frame.reference)
+        self.watch(frame, next(iter(frame.images)))
 
     def predict(self, frame: Frame) -> None:
         """Move the box on to this frame."""

@@ -33,6 +33,7 @@ class Track:
         self._settings = settings = network.settings
         self._sampler = Sampler(np.random.default_rng(seed), settings)
         generator = torch.Generator(encoder.device).manual_seed(seed)
+        self.frame, frame = frame, frame.seeing(box)
 
         if not network.instance_trained:
             maps = encoder.maps(frame, encoder.windows(box, box[None]))
@@ -41,7 +42,9 @@ class Track:
         views = [encoder.look(frame, anchor) for anchor in (box, *shifted)]
         self._learner = Learner(network, *self._first_samples(views, box), generator)
         self._proposer: Proposer = (
-            HeadProposer(settings, encoder.head, views[0], box, ablation != "no-weights")
+            HeadProposer(
+                settings, self._sampler.rng, encoder.head, views[0], box, ablation != "no-weights"
+            )
             if encoder.head
             else GaussianProposer(settings, self._sampler, views, box)
         )
@@ -49,7 +52,6 @@ class Track:
         self._search = Search(frame, box) if encoder.head else None
         self._freezes = Freezes()
 
-        self.frame = frame
         self._frames = self._misses = self._sightings = 0
         self._lead: Array | None = None  # a promising place, found while lost
         self.target = self._answer(box, 1.0, dict.fromkeys(frame.images, 1 / len(frame.images)))
@@ -63,7 +65,7 @@ class Track:
 
         lost = self._misses >= settings.lost_after
         expected = self._where_to_look(frame) if lost else motion.box
-        view = self._encoder.look(frame, expected)
+        view = self._encoder.look(frame.seeing(expected), expected)
         best = self._proposer.propose(view, self._learner.score, expected, self._misses)
         found = self._regained(best) if lost else best.confidence > settings.follow_above
         self._misses = 0 if found else self._misses + 1

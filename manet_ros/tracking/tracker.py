@@ -1,16 +1,18 @@
 """The public face of the tracker: it loads the model, checks input and holds one track."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
 
 from manet_ros import __version__, boxes
 from manet_ros.boxes import Array
-from manet_ros.config import TrackerOptions, build
+from manet_ros.config import TrackerOptions, build, describe
 from manet_ros.imaging.frame import Frame
+from manet_ros.imaging.rig import Rig
 from manet_ros.model.devices import choose_device
 from manet_ros.model.loading import load_network
 from manet_ros.target import Target
@@ -26,7 +28,8 @@ class Tracker:
     `weights` is a checkpoint, or else an untrained start: "imagenet" for the hub's ResNet-18, or
     a folder that holds it. By default the shipped model is used. `preset` is "realtime" or "paper",
     and follows the weights when left out. `modalities` names the cameras of an untrained start,
-    if they are not "rgb" and "thermal". One thread at a time may use a tracker.
+    if they are not "rgb" and "thermal". `calibration` and the `camera_options` are those of
+    `manet_ros.config.CameraOptions`. One thread at a time may use a tracker.
     """
 
     def __init__(
@@ -38,9 +41,12 @@ class Tracker:
         *,
         ablation: str = DEFAULTS.ablation,
         modalities: Iterable[str] | None = None,
+        calibration: str | os.PathLike[str] | None = None,
+        **camera_options: float,
     ) -> None:
         values = {"preset": preset, "device": str(device), "seed": seed, "ablation": ablation}
-        self._options = build(TrackerOptions, values | {"weights": os.fspath(weights or "")})
+        paths = {"weights": os.fspath(weights or ""), "calibration": os.fspath(calibration or "")}
+        self._options = build(TrackerOptions, values | paths | camera_options)
         self.device = choose_device(self._options.device)
         with self._own_torch_modes():
             cameras = None if modalities is None else tuple(modalities)
@@ -48,14 +54,13 @@ class Tracker:
             self._encoder = Encoder(network, self.device, self._options.ablation)
         self.preset = network.preset
         self.modalities = network.modalities
+        self.rig = Rig(self.modalities, self._options)
         self.ablations = network.ablations()
         self._track: Track | None = None
 
     @classmethod
     def from_options(cls, options: TrackerOptions) -> "Tracker":
-        return cls(
-            options.preset, options.device, options.weights, options.seed, ablation=options.ablation
-        )
+        return cls(**{name: getattr(options, name) for name in describe(TrackerOptions)})
 
     def initialize(
         self,
@@ -65,9 +70,18 @@ class Tracker:
         **others: Array | None,
     ) -> Target:
         """Start following the box (x, y, width, height), in place of any earlier target."""
-        images = {"rgb": rgb, "thermal": thermal, **others}
-        first = boxes.first_box(box, Frame.of(images, self.modalities).size)
-        frame = Frame.of(images, self.modalities, box=first)
+        return self.start(box, {"rgb": rgb, "thermal": thermal, **others})
+
+    def start(
+        self,
+        box: Iterable[float],
+        images: Mapping[str, Array | None],
+        previous: Frame | None = None,
+    ) -> Target:
+        """As `initialize`; boxes stay in the pixels of a `previous` frame whose camera is out."""
+        frame = self.rig.frame(images, previous)
+        first = boxes.first_box(box, frame.size)
+        frame = self.rig.frame(images, replace(frame, levels={}), first)
         seed, ablation = self._options.seed, self._options.ablation
         with self._own_torch_modes():
             self._track = Track(self._encoder, frame, first, seed, ablation)
@@ -77,13 +91,17 @@ class Tracker:
         self, rgb: Array | None = None, thermal: Array | None = None, **others: Array | None
     ) -> Target:
         """Find the target in the next frame."""
-        if self._track is None:
-            raise ValueError("there is no target yet: call initialize before update")
+        track = self._current_track()
         images = {"rgb": rgb, "thermal": thermal, **others}
-        box = np.array(self._track.target.box)
-        frame = Frame.of(images, self.modalities, self._track.frame, box)
+        box = np.array(track.target.box)
+        frame = self.rig.frame(images, track.frame, box)
         with self._own_torch_modes():
-            return self._track.follow(frame)
+            return track.follow(frame)
+
+    @property
+    def frame(self) -> Frame:
+        """The last frame, as the tracker saw it."""
+        return self._current_track().frame
 
     def warm_up(self) -> None:
         """Pay torch's first-call costs now, so that the first target starts at once."""
@@ -95,11 +113,14 @@ class Tracker:
         self._track = None
 
     def fingerprint(self) -> str:
-        """All that decides the boxes: release, weights, settings, seed and ablation."""
-        options = self._options
-        return (
-            f"{__version__} {self._encoder.network.fingerprint()} {options.seed} {options.ablation}"
-        )
+        """All that decides the boxes: the release, the weights, their settings and the options."""
+        options = replace(self._options, preset="auto", weights="", device="auto")
+        return f"{__version__} {self._encoder.network.fingerprint()} {options}"
+
+    def _current_track(self) -> Track:
+        if self._track is None:
+            raise ValueError("there is no target yet: call initialize before update")
+        return self._track
 
     @contextmanager
     def _own_torch_modes(self) -> Iterator[None]:
@@ -107,6 +128,6 @@ class Tracker:
         with (
             torch.inference_mode(False),
             torch.no_grad(),
-            torch.autocast(self.device.type, enabled=False),
+            torch.autocast(self.device.type, enabled=False, cache_enabled=False),
         ):
             yield

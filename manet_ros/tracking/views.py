@@ -30,7 +30,7 @@ class Encoder:
     def __init__(self, network: Network, device: torch.device, ablation: Ablation) -> None:
         self.network = network.requires_grad_(False).to(device)
         self.device = device
-        self.dtype = fast_dtype(device) if network.settings.half_precision else torch.float32
+        self.dtype = fast_dtype(device)
         self._streams = {name: network.stream(name, ablation) for name in network.modalities}
         for stream in self._streams.values():
             stream.to(self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]

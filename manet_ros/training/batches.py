@@ -8,7 +8,7 @@ from torch import Tensor
 
 from manet_ros import boxes
 from manet_ros.config import TrainSettings
-from manet_ros.imaging.frame import Frame
+from manet_ros.imaging.rig import Rig
 from manet_ros.model.network import Network
 from manet_ros.tracking.sampling import Sampler
 from manet_ros.training.domains import Domains, usable_frames
@@ -32,7 +32,7 @@ class Batch:
 class BatchMaker:
     def __init__(self, domains: Domains, network: Network, settings: TrainSettings) -> None:
         self._domains, self._settings = domains, settings
-        self._modalities, self._loop = network.modalities, network.settings
+        self._rig, self._loop = Rig(network.modalities), network.settings
         self._windows, self._side = type(network).windows, network.crop_side
 
     def __call__(self, number: int) -> Batch:
@@ -52,7 +52,7 @@ class BatchMaker:
         for images, box, times in zip(
             sequence.frames(indices.tolist()), truth, repeats, strict=True
         ):
-            frame = Frame.of(images, self._modalities, box=box)
+            frame = self._rig.frame(images, box=box)
             for anchor in sampler.candidates(box, times, WINDOW_SPREAD, WINDOW_SCALE):
                 near = sampler.positives(box, settings.frame_positives)
                 below = self._loop.first_negative_overlap

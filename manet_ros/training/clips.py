@@ -12,6 +12,7 @@ from manet_ros.boxes import Array
 from manet_ros.config import TrainSettings
 from manet_ros.data.sequence import Sequence
 from manet_ros.imaging.frame import Frame
+from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.network import Network
 from manet_ros.training.cutouts import SIDE, Pose, cut_out, paste
 from manet_ros.training.domains import Domains, usable_frames
@@ -19,12 +20,12 @@ from manet_ros.training.faults import Optics, blind
 
 FRAMES = 4
 """The first is from long before; the others follow each other closely."""
-SHARES = {"video": 0.3, "still": 0.3, "pasted": 0.4}
+SHARES = {"video": 0.25, "still": 0.25, "pasted": 0.5}
 FIRST_GAP = 80
 FRAME_GAP = 6
 ABSENT = 0.1
-BLIND_FRAME = 0.025
-BLIND_CLIP = 0.02
+BLIND_FRAME = 0.015
+BLIND_CLIP = 0.01
 HIDDEN = 0.8
 """A target that is covered by more than this counts as absent."""
 FIRST_ERROR = 0.02
@@ -67,7 +68,7 @@ class Extra:
     in_front: bool
 
     def moved(self, rng: np.random.Generator, amount: float) -> "Extra":
-        step = np.append(rng.normal(0, 0.3 * amount, 2), [0, 0])
+        step = np.append(rng.normal(0, 0.22 * amount, 2), [0, 0])
         return replace(self, pose=self.pose.moved(rng, 0.6), place=self.place + step)
 
 
@@ -88,7 +89,9 @@ class ClipMaker:
         # The first modality has a double share: it also serves a lone camera of unknown kind.
         turns = np.arange(self._settings.batch_clips) % (len(self._modalities) + 1)
         crops: dict[str, list[Array]] = {}
-        places, present, templates = [], [], []
+        places: list[Array] = []
+        present: list[bool] = []
+        templates = []
         for clip, turn in enumerate(np.sort(np.maximum(turns - 1, 0))):
             modality = self._modalities[turn]
             frames, where, seen = zip(*self._clip(rng, modality, cutouts), strict=True)
@@ -120,7 +123,8 @@ class ClipMaker:
         wanted, truth = sorted(set(indices)), sequence.full_truths()[0]
         shots = {}
         for index, image in zip(wanted, sequence.cameras[camera].read(wanted), strict=True):
-            frame = Frame.of({"camera": image}, ("camera",))
+            assert image is not None
+            frame = plain_frame({"camera": image})
             size = frame.size if camera == first else sequence.size
             shots[index] = Shot(frame, boxes.rescale(truth[index], size, frame.size))
         return [shots[index] for index in indices]
@@ -129,15 +133,27 @@ class ClipMaker:
         still = self._pick(rng, "pasted")
         return _cutout(still, *self._filmed(still, self._modalities[0], [0]))
 
-    def _pasted(self, rng: np.random.Generator, modality: str, pose: Pose) -> list[Shot]:
-        def scenery() -> Frame:
-            kind = "video" if "video" in self._sources and rng.random() < 0.25 else "still"
-            sequence = self._pick(rng, kind)
-            return self._filmed(sequence, modality, [rng.choice(usable_frames(sequence))])[0].frame
+    def _scenery(self, rng: np.random.Generator, modality: str) -> tuple[Frame, Array]:
+        """A picture, and a place in it: often beside a real object, which then distracts."""
+        kind = "video" if "video" in self._sources and rng.random() < 0.25 else "still"
+        sequence = self._pick(rng, kind)
+        (shot,) = self._filmed(sequence, modality, [rng.choice(usable_frames(sequence))])
+        size = min(shot.frame.size) * np.exp(rng.uniform(-2.8, -1.3))
+        centre = rng.uniform(0.15, 0.85, 2) * shot.frame.size
+        if shot.box[2:].max() < min(shot.frame.size) / 3 and rng.random() < 0.5:
+            size = shot.box[2:].max()
+            centre = boxes.centre(shot.box) + rng.normal(0, 0.8 * size, 2)
+        return shot.frame, boxes.from_centre(centre, np.full(2, size))
 
-        frame, liveliness = scenery(), rng.uniform(0.2, 1.5)
-        size = min(frame.size) * np.exp(rng.uniform(-2.8, -1.3))
-        centre = rng.uniform(0.15, 0.85, 2) * frame.size
+    def _pasted(
+        self, rng: np.random.Generator, modality: str, pose: Pose
+    ) -> tuple[Pose, list[Shot]]:
+        frame, place = self._scenery(rng, modality)
+        centre, size, liveliness = boxes.centre(place), place[2], rng.uniform(0.2, 1.5)
+        if rng.random() < 0.45:  # or the head would follow whatever stands out
+            around = frame.crop("camera", boxes.from_centre(centre, 2 * place[2:]), (16, 16))
+            pose = pose.camouflaged(around, rng.uniform(0.4, 1))
+        first = pose
         shots = []
         for index in range(FRAMES):
             rgba = pose.render()
@@ -145,11 +161,15 @@ class ClipMaker:
             shots.append(Shot(frame, box, rgba))
             far = index == 0 and rng.random() < 0.7
             pose = pose.moved(rng, liveliness * (3.5 if far else 1))
-            centre = np.clip(centre + rng.normal(0, size * (1.5 if far else 0.3), 2), 0, frame.size)
+            centre = np.clip(
+                centre + rng.normal(0, size * (1.0 if far else 0.35), 2), 0, frame.size
+            )
             if far:
                 pose = pose.restyled(rng, rng.uniform(0, 0.6))
-                frame = scenery() if rng.random() < 0.3 else frame
-        return shots
+                if rng.random() < 0.25:
+                    frame, place = self._scenery(rng, modality)
+                    centre, size = boxes.centre(place), place[2]
+        return first, shots
 
     def _clip(
         self, rng: np.random.Generator, modality: str, cutouts: list[Pose]
@@ -162,11 +182,14 @@ class ClipMaker:
         # An object that fills its picture would be found by the picture's edges.
         fills = (shots[0].box[2:] / shots[0].frame.size).prod() > LARGEST_IN_PLACE
         if sequence.outline is not None and (kind == "pasted" or fills):
-            kind, twin = "pasted", _cutout(sequence, shots[0])
-            shots = self._pasted(rng, modality, twin)
+            kind = "pasted"
+            twin, shots = self._pasted(rng, modality, _cutout(sequence, shots[0]))
+        if not twin:
+            around = shots[0].frame.crop("camera", shots[0].box, (16, 16))
+            cutouts = [cutout.camouflaged(around, rng.random()) for cutout in cutouts]
         extras = _extras(rng, cutouts, twin)
         optics = Optics.draw(rng, grey=modality != "rgb" or rng.random() < 0.08)
-        opacity = rng.uniform(0, 0.6) if rng.random() < 0.1 else 1.0  # as in a thermal crossover
+        opacity = rng.uniform(0, 0.6) if rng.random() < 0.05 else 1.0  # as in a thermal crossover
         all_blind, mirrored = rng.random() < BLIND_CLIP, rng.random() < 0.5
 
         frames = []
@@ -178,8 +201,8 @@ class ClipMaker:
             if mirrored != (kind != "pasted" and index == 0 and rng.random() < 0.25):
                 crop, box[0] = cv2.flip(crop, 1), self._side - box[0] - box[2]
             # In the first frame, the user chose a target that could be seen.
-            around = [e for e in extras if index or np.abs(e.place[:2]).max() > 0.7]
-            hidden = _compose(crop, box, None if absent else shot.pose, opacity, around)
+            near = [e for e in extras if index or np.abs(e.place[:2]).max() > 0.7]
+            hidden = _compose(crop, box, None if absent else shot.pose, opacity, near)
             extras = [extra.moved(rng, 1 if index else 2) for extra in extras]
             crop = optics.film(rng, crop, change=1 if index else 2.5)
             if all_blind or rng.random() < BLIND_FRAME:
@@ -189,12 +212,12 @@ class ClipMaker:
 
     def _crop(self, rng: np.random.Generator, shot: Shot, miss: bool) -> tuple[Array, Array]:
         """A search region as a tracker would place it, or one that misses the target."""
-        error = 0.3 if rng.random() < 0.2 else 0.12
+        error = 0.28 if rng.random() < 0.2 else 0.1
         sizes = shot.box[2:] * np.exp(rng.normal(0, error) + rng.normal(0, 0.7 * error, 2))
         window = self._windows(boxes.from_centre(boxes.centre(shot.box), sizes), sizes, self._loop)[
             0
         ]
-        shift = rng.uniform(-1, 1, 2) * rng.choice([0.15, 0.3, 0.45])
+        shift = rng.uniform(-1, 1, 2) * rng.choice([0.1, 0.22, 0.42])
         if miss:
             shift[rng.integers(2)] = rng.choice([-1, 1]) * rng.uniform(0.7, 1.0)
         window[:2] += shift * window[2:]
@@ -230,11 +253,12 @@ def _template_frames(rng: np.random.Generator, seen: tuple[bool, ...]) -> list[A
 
 def _extras(rng: np.random.Generator, cutouts: list[Pose], twin: Pose | None) -> list[Extra]:
     extras = []
-    for _ in range(rng.poisson(2.0 if twin else 0.6) if cutouts else 0):
+    for _ in range(rng.poisson(2.0 if twin else 0.9) if cutouts else 0):
         alike = twin is not None and rng.random() < 0.5
         pose = twin if twin and alike else cutouts[rng.integers(len(cutouts))]
         pose = pose.restyled(rng, rng.uniform(0.4, 2)).moved(rng, 1.5)
-        angle, distance = rng.uniform(0, 2 * np.pi), rng.uniform(0.7 if alike else 0.3, 1.7)
+        # Most touch the target, so that the head learns not to box a group.
+        angle, distance = rng.uniform(0, 2 * np.pi), 0.5 + 1.2 * rng.random() ** 2
         size = np.exp(rng.normal(0, 0.12 if alike else 0.35, 2))
         place = np.array([distance * np.cos(angle), distance * np.sin(angle), *size])
         extras.append(Extra(pose, place, in_front=rng.random() < (0.5 if twin else 1)))

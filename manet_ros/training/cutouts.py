@@ -47,10 +47,23 @@ class Pose:
     def restyled(self, rng: np.random.Generator, amount: float) -> "Pose":
         """Perhaps mirrored, and with patches of other colours."""
         pixels = self.pixels[:, :: rng.choice([-1, 1])].astype(np.float32)
-        tint = rng.normal(0, 0.6, (3, 2, 1)) + rng.normal(0, 0.6, (3, 2, 3)) + rng.normal(0, 0.6)
+        tint: Array = (
+            rng.normal(0, 0.6, (3, 2, 1)) + rng.normal(0, 0.6, (3, 2, 3)) + rng.normal(0, 0.6)
+        )
         tint = cv2.resize((amount * tint).astype(np.float32), pixels.shape[1::-1])
         pixels[..., :3] = pixels[..., :3] * (1 + 0.2 * tint) + 22 * tint
         return replace(self, pixels=pixels.clip(0, 255).astype(np.uint8))
+
+    def camouflaged(self, surroundings: Array, amount: float) -> "Pose":
+        """With its colours drawn towards the mean and contrast of these RGB surroundings."""
+        colours = self.pixels[..., :3].astype(np.float32)
+        own = colours[self.pixels[..., 3] >= self.pixels[..., 3].max() // 2]
+        mean, contrast = own.mean(axis=0), (surroundings.std((0, 1)).mean() + 8) / (own.std() + 8)
+        colours = (colours - mean) * min(contrast, 1) ** amount
+        colours += mean + amount * (surroundings.mean(axis=(0, 1)) - mean)
+        return replace(
+            self, pixels=np.dstack([colours.clip(0, 255), self.pixels[..., 3]]).astype(np.uint8)
+        )
 
     def render(self) -> Array:
         """RGBA, cropped tightly."""
@@ -78,7 +91,7 @@ def paste(crop: Array, rgba: Array, box: Array, opacity: float = 1.0) -> Array:
         warp = np.array([[step[0], 0, shift[0]], [0, step[1], shift[1]]])
         placed = cv2.warpAffine(rgba, warp, (right - left, bottom - top))
         # Squared, so that the rim, which is mixed with the old background, fades.
-        alpha = (placed[..., 3] / np.float32(255)) ** 2
+        alpha: Array = (placed[..., 3] / np.float32(255)) ** 2
         cover[top:bottom, left:right] = alpha
         alpha *= opacity
         colours, under = cv2.cvtColor(placed, cv2.COLOR_RGBA2RGB), crop[top:bottom, left:right]

@@ -37,14 +37,14 @@ class Optics:
 
     @classmethod
     def draw(cls, rng: np.random.Generator, grey: bool) -> "Optics":
-        mixing = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else [0, 1, 2]]
+        mixing: Array = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else [0, 1, 2]]
         saturation = 0 if grey else rng.uniform(0.4, 1.2)
         mixing = saturation * mixing + (1 - saturation) * rng.dirichlet([2, 2, 2])
         tones = RAMP ** np.exp(rng.normal(0, 0.3))
         if rng.random() < (0.4 if grey else 0.03):
             tones = 1 - tones
-        if rng.random() < 0.2:  # night or haze
-            contrast = rng.uniform(0.15, 0.7)
+        if rng.random() < 0.15:  # night or haze
+            contrast = rng.uniform(0.25, 0.7)
             tones = contrast * tones + (1 - contrast) * rng.random() ** 2
         resolution = min(np.exp(rng.uniform(-1.4, 1.8)), 1)
         return cls(mixing, tones, resolution, rng.exponential(2.5), grey)
@@ -52,9 +52,9 @@ class Optics:
     def film(self, rng: np.random.Generator, crop: Array, change: float) -> Array:
         """`change` is how much the light and the distance differ from the clip's usual."""
         side = len(crop)
-        if rng.random() < 0.15:
+        if rng.random() < 0.1:
             streak = np.zeros((11, 11), np.float32)
-            reach = rng.integers(-5, 6, 2)
+            reach = rng.integers(-4, 5, 2)
             cv2.line(streak, (5 - reach).tolist(), (5 + reach).tolist(), (1,))
             crop = cv2.filter2D(crop, -1, streak / streak.sum())
         small = int(side * np.clip(self.resolution * np.exp(rng.normal(0, 0.15 * change)), 0.18, 1))

@@ -26,8 +26,7 @@ class Objective(nn.Module):
     def __init__(self, network: Network, device: torch.device) -> None:
         super().__init__()
         self.network, self.device = network, device
-        half = device.type == "cuda" or network.settings.half_precision
-        self.dtype = fast_dtype(device) if half else torch.float32
+        self.dtype = fast_dtype(device)
 
     def autocast(self, dtype: torch.dtype) -> Any:
         return torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32)

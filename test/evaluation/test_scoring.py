@@ -37,7 +37,7 @@ def test_jmmacs_published_figures(manet, data, benchmarks, tmp_path, name, folde
         import rgbt
 
         oracle = rgbt.RGBT234()
-        oracle("JMMAC", str(tmp_path / name), "corner", prefix="JMMAC_234_final_")
+        oracle("JMMAC", str(tmp_path / name), bbox_type="corner", prefix="JMMAC_234_final_")
         assert len(report["attributes"]) == 12
         heavy_occlusion = 100 * oracle.MSR("JMMAC", seqs=oracle.HO)[0]
         assert report["attributes"]["HO"]["sr"] == pytest.approx(heavy_occlusion, abs=0.02)
@@ -74,7 +74,7 @@ def test_lasher_agrees_with_the_rgbt_package(manet, benchmarks, tmp_path):
     attributes = benchmarks / "LasHeR" / "AttriSeqsTxt"
     options = ["--results", results, "--attributes", attributes, "--json"]
     report = json.loads(manet("evaluate", tmp_path / "LasHeR", *options))
-    oracle("noisy", str(results), "ltwh")
+    oracle("noisy", str(results))
     for rate in ("PR", "SR", "NPR"):
         expected = 100 * getattr(oracle, rate)("noisy", seqs=names)[0]
         assert report[rate.lower()] == pytest.approx(expected, abs=0.05), rate

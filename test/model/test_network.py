@@ -48,7 +48,7 @@ def test_the_paper_network_has_the_papers_shapes():
 
 
 def test_response_normalisation_follows_the_authors_formula():
-    x = 50 * torch.rand(1, 9, 1, 1)
+    x = 50 * torch.rand(1, 96, 1, 1)
     normalised = new_network("vgg-m", ("rgb",)).generality[0][2](x)
     expected = x[0, 4] / (2 + 1e-4 * x[0, 2:7].square().sum()) ** 0.75
     assert normalised[0, 4].item() == pytest.approx(expected.item(), rel=1e-5)

@@ -1,0 +1,2 @@
+float64 x
+float64 y

@@ -1,0 +1,1 @@
+Point2D position
