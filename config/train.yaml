@@ -1,8 +1,7 @@
-# Every setting of the trainer, at its default. Epochs and rates are the paper's.
-
+# Every setting of the trainer, at its default.
 # Network and loop; auto is that of the weights, or realtime
 preset: "auto"
-# Weights file or folder; empty for ImageNet ResNet-18 from the hub
+# File or folder; empty for the shipped model, or imagenet
 weights: ""
 # cpu, cuda or cuda:N; auto takes CUDA when present
 device: "auto"
@@ -30,6 +29,14 @@ ma_epochs: 100
 ma_conv_rate: 0.0001
 # Learning rate of the FC layers, MA stage
 ma_fc_rate: 0.0005
+# Batches of the head stage; realtime only
+head_batches: 2000
+# Learning rate of the box head
+head_rate: 0.001
+# Learning rate of the MAs, head stage; 0 is faster
+head_conv_rate: 1.0e-05
+# Clips of four frames in a batch of the head stage
+batch_clips: 9
 # Frames in a batch, all of one sequence
 batch_frames: 8
 # Positive samples of each frame
@@ -42,7 +49,7 @@ stills_per_epoch: 50
 workers: 2
 # Steps between the states that a run resumes from
 save_every: 100
-# Epochs between validations
-validate_every: 20
+# Steps between validations
+validate_every: 2000
 # Frames tracked of each validation sequence
 validation_frames: 300

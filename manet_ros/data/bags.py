@@ -60,7 +60,7 @@ def _record(stream: str, time: int, kind: str, *fields: Any) -> Record:
     return Record(stream, time, kind, bytes(_types().serialize_cdr(message, kind)))
 
 
-def _image_record(modality: str, time: int, image: Array) -> Record:
+def image_record(modality: str, time: int, image: Array) -> Record:
     if modality != "rgb" and image.ndim == 3:
         red, green, blue = cv2.split(image)
         if np.array_equal(red, green) and np.array_equal(red, blue):  # a third of the size
@@ -79,7 +79,7 @@ def sequence_records(sequence: Sequence, rate: float) -> Iterator[Record]:
             corners = boxes.to_corners(truth[index]).reshape(4, 2)
             points = [_message("geometry_msgs/msg/Point32", x, y, 0.0) for x, y in corners]
             yield _record(TRUTH, time, POLYGON, _message("geometry_msgs/msg/Polygon", points))
-        yield from (_image_record(modality, time, image) for modality, image in images.items())
+        yield from (image_record(modality, time, image) for modality, image in images.items())
 
 
 def truth_box(message: Any) -> Array:

@@ -127,7 +127,7 @@ def _guesses(pictures: Pictures) -> list[Array]:
 def _block_likeness(
     pictures: Pictures, homography: Array, width: int, reach: int
 ) -> tuple[Array, Array, Array]:
-    """Blocks' centres on a canvas of the shared view, how each fits at each shift, RGB to canvas."""
+    """Blocks' centres on a canvas of the shared view, their fit at each shift, RGB to canvas."""
     rgb_size, thermal_size = map(size_of, pictures[0])
     outline = _moved(np.array([(0, 0), thermal_size]), homography).clip(0, rgb_size)
     shared = np.maximum(np.ptp(outline, axis=0), 16)
@@ -193,7 +193,7 @@ def fit_pictures(pictures: Pictures, rgb_size: Size, thermal_size: Size) -> Fit:
     homography, errors = best.homography, best.errors
     if best.agreement < LEAST_AGREEMENT or not errors.size:
         raise ValueError(
-            f"the fit is poor: outlines agree by {best.agreement:.1f}, and {LEAST_AGREEMENT} is needed. "
+            f"the fit is poor: outlines agree by {best.agreement:.1f}, below {LEAST_AGREEMENT}. "
             "Record a distant scene with outlines that both cameras see, or give --points"
         )
     small_rgb, small_thermal = map(size_of, pictures[0])

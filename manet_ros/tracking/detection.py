@@ -79,22 +79,22 @@ class HeadProposer:
         found = self._polished(view, score, votes @ fused[best], expected)
 
         support = (seen.chances * agrees).sum(axis=1) * known
-        self.evidence = np.array(
+        evidence = np.array(
             [
                 1,
-                _log_odds(support.max()),
                 _log_odds(weights @ support),
                 _log_odds((seen.quality[:, best] @ votes * known).max()),
                 votes @ scores,
                 min(np.sqrt(votes @ distance[best] / (1 + misses)), DISTANCE_LIMIT),
                 min(misses, 1),
+                *weights @ self._likeness(found),
             ]
         )
-        confidence = chance(self.evidence @ settings.evidence_weights) * known.any()
+        confidence = chance(evidence @ settings.evidence_weights) * known.any()
         size = expected[2:] * (found[2:] / expected[2:]) ** (settings.size_rate * confidence)
         box = boxes.from_centre(boxes.centre(found), size)
         cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
-        return Proposal(box, box, float(confidence), cameras)
+        return Proposal(box, box, float(confidence), cameras, evidence)
 
     def confirm(self, box: Array) -> None:
         cameras = list(self._view.frame.images)
@@ -102,10 +102,7 @@ class HeadProposer:
         self._confirmed += 1
         if not due and self._templates.keys() >= set(cameras):
             return
-        place = torch.as_tensor(boxes.relative_to(box, self._view.area), dtype=torch.float32)
-        fresh = self._head.template(
-            self._cells, place.to(self._head.mean.device).expand(1, TEMPLATES, 4)
-        )
+        fresh = self._template(box)
         for index, name in enumerate(cameras):
             if name not in self._templates:
                 self._templates[name] = [keys[index].clone() for keys in fresh]
@@ -127,6 +124,16 @@ class HeadProposer:
         ranks += ((steps**2) / 4 - (off / HEAD_ERROR) ** 2 / 2).sum(axis=1)
         return np.asarray(_shares(np.exp(ranks - ranks.max())) @ near)
 
+    def _template(self, box: Array) -> list[Tensor]:
+        place = torch.as_tensor(boxes.relative_to(box, self._view.area), dtype=torch.float32)
+        return self._head.template(
+            self._cells, place.to(self._head.mean.device).expand(1, TEMPLATES, 4)
+        )
+
+    def _likeness(self, box: Array) -> Array:
+        """Cameras x templates: how alike the inside of this box is to each, whatever is around it."""
+        return self._head.likeness(self._template(box), self._stacked).cpu().numpy()
+
     def _read(self, view: View) -> Cells:
         assert isinstance(view, RegionView)
         self._view = view
@@ -136,7 +143,8 @@ class HeadProposer:
     def _look(self, cells: Cells) -> Opinions:
         spare = next(iter(self._templates.values()))
         each = [self._templates.get(name, spare) for name in self._view.frame.images]
-        found = self._head(cells, [torch.stack(keys) for keys in zip(*each, strict=True)])
+        self._stacked = [torch.stack(keys) for keys in zip(*each, strict=True)]
+        found = self._head(cells, self._stacked)
         ratings = torch.stack([found.log_chances()[:, :-1].exp(), found.quality.sigmoid()], dim=2)
         table = torch.cat([ratings, found.boxes], dim=2).cpu().numpy().astype(float)
         area = self._view.area

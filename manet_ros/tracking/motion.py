@@ -27,7 +27,8 @@ class Motion:
         self._enabled = settings.follow_motion
         self.box, self._size = box, frame.size
         self._speed = np.zeros(2)
-        self._coasted = 0
+        self.coasted = 0
+        """Frames since the box was last corrected."""
         self.watch(frame, next(iter(frame.images)))
 
     def predict(self, frame: Frame) -> None:
@@ -37,14 +38,14 @@ class Motion:
         elif self._enabled:
             centre = boxes.centre(self.box) + self._camera_shift(frame) + self._speed
             self.box = boxes.keep_in_image(boxes.from_centre(centre, self.box[2:]), frame.size)
-        self._coasted += 1
-        if self._coasted > 1:
+        self.coasted += 1
+        if self.coasted > 1:
             self._speed *= COASTING
 
     def correct(self, box: Array, jumped: bool) -> None:
-        surprise = (boxes.centre(box) - boxes.centre(self.box)) / self._coasted
+        surprise = (boxes.centre(box) - boxes.centre(self.box)) / self.coasted
         self._speed = np.zeros(2) if jumped else self._speed + SPEED_RATE * surprise
-        self.box, self._coasted = boxes.keep_in_image(box, self._size), 0
+        self.box, self.coasted = boxes.keep_in_image(box, self._size), 0
 
     def watch(self, frame: Frame, camera: str) -> None:
         """Keep the surroundings as this camera sees them, to compare the next frame with."""

@@ -35,6 +35,8 @@ class Proposal:
     confidence: float
     weights: dict[str, float]
     """The share of each camera that had a say."""
+    evidence: Array | None = None
+    """What the confidence was computed from, for its calibration."""
 
 
 class Proposer(Protocol):

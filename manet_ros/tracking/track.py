@@ -64,12 +64,16 @@ class Track:
         motion.predict(frame)
 
         lost = self._misses >= settings.lost_after
-        expected = self._where_to_look(frame) if lost else motion.box
+        afar = self._far_place(frame) if lost else None
+        expected = motion.box if afar is None else afar
         view = self._encoder.look(frame.seeing(expected), expected)
-        best = self._proposer.propose(view, self._learner.score, expected, self._misses)
-        found = self._regained(best) if lost else best.confidence > settings.follow_above
+        best = self._proposer.propose(view, self._learner.score, expected, motion.coasted - 1)
+        self.proposal = best
+
+        found = self._regained(best, afar is not None) if lost else best.confidence > TRACKING_ABOVE
+        followed = found or (afar is None and best.confidence > settings.follow_above)
         self._misses = 0 if found else self._misses + 1
-        if found:
+        if followed:
             motion.correct(best.box, jumped=lost)
         motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
 
@@ -78,29 +82,30 @@ class Track:
         elif self._adapt and settings.update_after_miss and not lost and not found:
             self._learner.update(long_term=False)
 
-        if found:
-            self.target = self._answer(best.answer, best.confidence, best.weights)
+        if followed:
+            confidence = best.confidence if found else min(best.confidence, TRACKING_ABOVE)
+            self.target = self._answer(best.answer, confidence, best.weights)
         else:  # the confidence must be that of the box reported, not of the one turned down
-            doubt = min(best.confidence, settings.follow_above) / self._misses
-            self.target = self._answer(motion.box, doubt, best.weights)
+            self.target = self._answer(
+                motion.box, settings.follow_above / motion.coasted, best.weights
+            )
         return self.target
 
-    def _where_to_look(self, frame: Frame) -> Array:
-        if self._lead is not None:
+    def _far_place(self, frame: Frame) -> Array | None:
+        """Where to look for a lost target; now and then, only where it should be."""
+        if self._lead is not None or self._search is None or self._misses % LOCAL_LOOK_EVERY == 0:
             return self._lead
-        if self._search is None or self._misses % LOCAL_LOOK_EVERY == 0:
-            return self._motion.box
         return self._search.next_place(frame, self._motion.box)
 
-    def _regained(self, best: Proposal) -> bool:
+    def _regained(self, best: Proposal, afar: bool) -> bool:
         """A lost target is taken back only after strong sightings in a row."""
         settings = self._settings
-        strong = best.confidence > settings.regain_above
+        strong = best.confidence > (settings.regain_afar_above if afar else settings.regain_above)
         self._sightings = self._sightings + 1 if strong else 0
         # A look that was off centre deserves a second one.
         worth_a_look = strong or (self._lead is None and best.confidence > settings.follow_above)
-        self._lead = best.box if worth_a_look else None
-        if self._sightings < settings.regain_sightings:
+        self._lead = best.box if afar and worth_a_look else None
+        if self._sightings < (settings.regain_sightings if afar else 1):
             return False
         self._sightings, self._lead = 0, None
         return True
@@ -120,7 +125,7 @@ class Track:
 
     def _answer(self, box: Array, confidence: float, weights: dict[str, float]) -> Target:
         state = State.UNCERTAIN if self._misses < self._settings.lost_after else State.LOST
-        if confidence > TRACKING_ABOVE:
+        if not self._misses:
             state = State.TRACKING
         shares = {name: weights.get(name, 0.0) for name in self._encoder.network.modalities}
         return Target(boxes.as_box(box), confidence, state, shares)

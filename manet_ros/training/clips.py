@@ -14,7 +14,7 @@ from manet_ros.data.sequence import Sequence
 from manet_ros.imaging.frame import Frame
 from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.network import Network
-from manet_ros.training.cutouts import SIDE, Pose, cut_out, paste
+from manet_ros.training.cutouts import LIFT_MARGIN, SIDE, Pose, cut_out, lift, paste
 from manet_ros.training.domains import Domains, usable_frames
 from manet_ros.training.faults import Optics, blind
 
@@ -23,7 +23,8 @@ FRAMES = 4
 SHARES = {"video": 0.25, "still": 0.25, "pasted": 0.5}
 FIRST_GAP = 80
 FRAME_GAP = 6
-ABSENT = 0.1
+ABSENT = 0.17
+MOVED = 0.2
 BLIND_FRAME = 0.015
 BLIND_CLIP = 0.01
 HIDDEN = 0.8
@@ -195,9 +196,18 @@ class ClipMaker:
         frames = []
         for index, shot in enumerate(shots):
             absent = index > 0 and rng.random() < ABSENT
-            crop, box = self._crop(rng, shot, miss=absent and shot.pose is None)
-            if kind == "still" and not absent:
+            miss = absent and kind != "pasted" and rng.random() < 0.25
+            crop, box = self._crop(rng, shot, miss)
+            if kind == "still" and not miss:
                 crop = _stretch(rng, crop, box)
+            if kind != "pasted" and index and not miss and (absent or rng.random() < MOVED):
+                # The background stays, so it cannot tell where the target is, nor that it is there.
+                lifted = lift(rng, crop, box)
+                box[:2] = np.clip(
+                    box[:2] + rng.normal(0, 0.5, 2) * box[2:], 0, self._side - box[2:] / 2
+                )
+                if not absent:
+                    paste(crop, lifted, boxes.from_centre(boxes.centre(box), LIFT_MARGIN * box[2:]))
             if mirrored != (kind != "pasted" and index == 0 and rng.random() < 0.25):
                 crop, box[0] = cv2.flip(crop, 1), self._side - box[0] - box[2]
             # In the first frame, the user chose a target that could be seen.

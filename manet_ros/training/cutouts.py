@@ -12,6 +12,7 @@ SIDE = 64
 CANVAS = 104
 """Room for a cutout to turn in."""
 KNOTS = 5
+LIFT_MARGIN = 1.3
 
 
 def cut_out(image: Array, outline: Array) -> Array:
@@ -24,6 +25,29 @@ def cut_out(image: Array, outline: Array) -> Array:
     cv2.fillPoly(mask, [(outline - (left, top)).round().astype(np.int32)], (255,))
     size = np.maximum(SIDE * box[2:] / box[2:].max(), 4).astype(int)
     return cv2.resize(np.dstack([part, mask]), size.tolist(), interpolation=cv2.INTER_AREA)
+
+
+def lift(rng: np.random.Generator, crop: Array, box: Array) -> Array:
+    """Take a box's content out of the crop as RGBA with a soft rim, and fill the hole."""
+    area = boxes.from_centre(boxes.centre(box), LIFT_MARGIN * box[2:])
+    size = np.maximum(area[2:], 6).astype(int)
+    x, y = (np.clip((0.5 - np.abs(np.linspace(-0.5, 0.5, n))) * 9, 0, 1) for n in size)
+    alpha = (255 * np.sqrt(np.outer(y, x))).astype(np.uint8)
+
+    def patch(centre: Array) -> Array:
+        return cv2.getRectSubPix(crop, size.tolist(), (centre - 0.5).tolist())
+
+    centre = boxes.centre(area)
+    content = patch(centre)
+    if rng.random() < 0.7:  # the background beside it, towards the crop's middle
+        filling = patch(
+            centre + np.eye(2)[rng.integers(2)] * size * np.sign(len(crop) / 2 - centre)
+        )
+    else:
+        edges = np.linspace(content[0], content[-1], size[1])
+        filling = (edges + np.linspace(content[:, 0], content[:, -1], size[0], axis=1)) / 2
+    paste(crop, np.dstack([filling.astype(np.uint8), alpha]), area)
+    return np.dstack([content, alpha])
 
 
 @dataclass(frozen=True)

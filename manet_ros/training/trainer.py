@@ -42,9 +42,9 @@ class _Numbered(Dataset[Any]):
 class Trainer:
     def __init__(self, settings: TrainSettings, process: Process) -> None:
         self._settings, self._process = settings, process
+        self._network = starting_network(settings).to(process.device)
         self._domains = Domains.open(settings.data, settings.modalities, settings.stills_per_epoch)
         self._validation = open_validation(settings, self._domains)
-        self._network = starting_network(settings).to(process.device)
         self._stages = [stage for stage in self._plan() if stage.steps]
         self._run = Run(
             settings,

@@ -4,7 +4,6 @@ import pytest
 from helpers import texture, write_image
 
 from manet_ros.data.cameras import open_camera
-from manet_ros.data.scene import generate_scene
 from manet_ros.imaging.calibration import Calibration
 
 KNOWN = np.array([[2.3, -0.12, 150], [0.1, 2.25, 30], [1e-4, -1e-4, 1]])
@@ -32,8 +31,17 @@ def error(path):
 
 @pytest.fixture
 def recording(tmp_path):
-    scenes = (next(generate_scene(2, seed=seed).frames()) for seed in range(4))
-    return cameras(tmp_path, [(s["rgb"], 9000 - s["thermal"].astype(np.uint16)) for s in scenes])
+    """Patches whose temperature has nothing to do with their colour."""
+    pairs = []
+    for seed in range(3):
+        patches = texture(seed, (640, 360), 30)[..., 0] // 43
+        rng = np.random.default_rng(seed)
+        colours, heat = (
+            rng.integers(256, size=(6, 3), dtype="u1"),
+            rng.integers(7900, 8200, 6, "u2"),
+        )
+        pairs.append((colours[patches], heat[patches]))
+    return cameras(tmp_path, pairs)
 
 
 def test_a_known_warp_is_found(manet, recording, tmp_path):
@@ -42,10 +50,9 @@ def test_a_known_warp_is_found(manet, recording, tmp_path):
     assert cv2.imread(str(tmp_path / "c.png")).shape == (360, 1280, 3)
 
 
-def test_real_stills(manet, data, tmp_path):
-    streams = (
-        open_camera(data / "stills" / n).read(range(0, 360, 30)) for n in ("visible", "infrared")
-    )
+def test_real_footage(manet, data, tmp_path):
+    videos = (data / "unlabelled" / name / "0111_1716.mp4" for name in ("visible", "infrared"))
+    streams = (open_camera(video).read(range(0, 200, 25)) for video in videos)
     manet("register", cameras(tmp_path, zip(*streams, strict=True)), "--out", tmp_path / "c.yaml")
     assert error(tmp_path / "c.yaml") < 3
 

@@ -37,7 +37,7 @@ def test_jmmacs_published_figures(manet, data, benchmarks, tmp_path, name, folde
         import rgbt
 
         oracle = rgbt.RGBT234()
-        oracle("JMMAC", str(tmp_path / name), bbox_type="corner", prefix="JMMAC_234_final_")
+        oracle("JMMAC", str(tmp_path / name), prefix="JMMAC_234_final_")
         assert len(report["attributes"]) == 12
         heavy_occlusion = 100 * oracle.MSR("JMMAC", seqs=oracle.HO)[0]
         assert report["attributes"]["HO"]["sr"] == pytest.approx(heavy_occlusion, abs=0.02)
