@@ -131,7 +131,7 @@ class HeadProposer:
         )
 
     def _likeness(self, box: Array) -> Array:
-        """Cameras x templates: how alike the inside of this box is to each, whatever is around it."""
+        """Cameras x templates: how alike each is to the inside of this box."""
         return self._head.likeness(self._template(box), self._stacked).cpu().numpy()
 
     def _read(self, view: View) -> Cells:
