@@ -15,7 +15,7 @@ DATA = Path(os.environ.get("MANET_DATA", "../shared/data"))
 SETS = {
     "rgbt": "Quarreling aftertree elecbike3",
     "single-camera": "airplane crowd wakeboard7 wakeboard10 person9 Surfing06 Deer Jogging-1",
-    "held out": "horse Animal3 BMX3 Bolt Car4 Coke Crossing MotorRolling MountainBike6 boat1 "
+    "tuning": "horse Animal3 BMX3 Bolt Car4 Coke Crossing MotorRolling MountainBike6 boat1 "
     "building4 truck4_1",
 }
 BEFORE, ABSENT, AFTER = 30, 60, 30
@@ -49,13 +49,10 @@ class Run:
         return plain_rates(self.boxes, self.truths)["sr"]
 
 
-def run(tracker, frames, truths, watch=lambda: None):
+def run(tracker, frames, truths):
     frames = iter(frames)
-    targets = [tracker.initialize(truths[0][0], **next(frames))]
-    for images in frames:
-        targets.append(tracker.update(**images))
-        watch()
-    return Run(targets, truths)
+    first = tracker.initialize(truths[0][0], **next(frames))
+    return Run([first, *(tracker.update(**images) for images in frames)], truths)
 
 
 def plain(sequence, start=0.0, limit=None):

@@ -154,23 +154,22 @@ class LoopSettings:
     lost_after: int = setting(10, "Missed frames in a row that turn UNCERTAIN into LOST", 1, 10**6)
     follow_above: float = setting(0.5, "Confidence above which the best box is followed", 0, 0.5)
     learn_above: float = setting(0.5, "Confidence above which the target is learned", 0.5, 1)
-    regain_above: float = setting(
-        0.5, "Confidence that ends LOST where the target should be", 0.5, 1
-    )
-    regain_afar_above: float = setting(0.8, "Confidence of a strong sighting elsewhere", 0.5, 1)
-    regain_sightings: int = setting(2, "Such sightings in a row that end LOST", 1, 100)
+    jump_above: float = setting(0.5, "Confidence needed by a box far off course", 0.5, 1)
+    regain_above: float = setting(0.5, "Confidence that ends LOST on course", 0.5, 1)
+    regain_sightings: int = setting(2, "Sightings that end LOST elsewhere", 1, 100)
     follow_motion: bool = setting(False, "Predict by the target's speed and the camera's turning")
 
     # Of the box head, which takes the place of the Gaussian candidates and the regression.
-    instance_weight: float = setting(0.15, "Weight of the IA's score beside the head's", 0, 10)
-    polish_weight: float = setting(0.3, "Weight of the IA's score in placing the edges", 0, 10)
+    instance_weight: float = setting(0.4, "Weight of the IA's score beside the head's", 0, 10)
+    polish_weight: float = setting(0.5, "Weight of the IA's score in placing the edges", 0, 10)
     distance_penalty: float = setting(3.0, "Score lost a squared target size off course", 0, 100)
     size_penalty: float = setting(1.0, "A change of size costs so many times that", 0, 100)
     size_rate: float = setting(0.5, "Share of a change of size that is believed at once", 0, 1)
+    size_doubt: float = setting(0.5, "Share of a small change from the first size left out", 0, 1)
     camera_contrast: float = setting(1.0, "A camera counts by its sight to this power", 0, 10)
     template_interval: int = setting(20, "Confident frames between renewed templates", 1, 10**6)
-    evidence_weights: tuple[float, float, float, float, float, float, float, float] = setting(
-        (0.0, 0.4, 1.0, 0.25, 0.0, 0.0, 0.0, 0.0), "Logistic weights from evidence to confidence"
+    evidence_weights: tuple[float, float, float, float, float, float] = setting(
+        (0.0, 0.4, 0.5, 0.12, -0.4, -1.4), "Logistic weights from evidence to confidence"
     )
 
     first_views: int = setting(1, "Shifted looks at the first frame", 1, 64)
@@ -212,7 +211,8 @@ REALTIME = replace(
     squareness=0.5,
     follow_above=0.1,
     learn_above=0.7,
-    regain_above=0.7,
+    jump_above=0.8,
+    regain_above=0.6,
     follow_motion=True,
     update_after_miss=False,
     first_views=4,

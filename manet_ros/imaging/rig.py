@@ -22,7 +22,7 @@ class Rig:
     def __init__(self, modalities: tuple[str, ...], options: CameraOptions = DEFAULTS) -> None:
         self.modalities, self._options = modalities, options
         path = options.calibration
-        self._calibration = Calibration.load(Path(path).expanduser()) if path else None
+        self.calibration = Calibration.load(Path(path).expanduser()) if path else None
         if options.thermal_low > options.thermal_high:
             raise ValueError("thermal_low must lie below thermal_high")
 
@@ -37,16 +37,16 @@ class Rig:
             reference
         ):
             reference, size = previous.reference, previous.size
-        elif self._calibration and reference == "thermal":
-            reference, size = "rgb", self._calibration.rgb_size
+        elif self.calibration and reference == "thermal":
+            reference, size = "rgb", self.calibration.rgb_size
 
         views = {name: stretch(0, 0, *size_of(image)) for name, image in images.items()}
         if "thermal" in images:
             top, bottom = telemetry_rows(images["thermal"], self._options)
             images["thermal"] = without_rows(images["thermal"], top, bottom)
             width, height = size_of(images["thermal"])
-            if self._calibration:
-                views["thermal"] = views["thermal"] @ self._calibration.view()
+            if self.calibration:
+                views["thermal"] = views["thermal"] @ self.calibration.view()
             elif reference != "thermal":
                 views["thermal"] = stretch(0, top, width, height - top - bottom)
 
@@ -71,7 +71,7 @@ class Rig:
         if rows := sum(telemetry_rows(images["thermal"], self._options)):
             remarks.append(f"{rows} rows of the {width}x{height} thermal image count as telemetry")
         unlike = "rgb" in images and size_of(images["rgb"]) != (width, height - rows)
-        if unlike and not self._calibration:
+        if unlike and not self.calibration:
             remarks.append(
                 "the cameras differ in size and are only stretched to match; "
                 "if their views differ too, pass a calibration from `manet register`"

@@ -140,12 +140,6 @@ class BoxHead(nn.Module):
         grids = (_with_length(shares @ keys, SHARPNESS) for keys in cells.keys)
         return [grid.unflatten(1, (TEMPLATES, -1)) for grid in grids]
 
-    def likeness(self, some: list[Tensor], others: list[Tensor]) -> Tensor:
-        """The mean cosine between templates' cells inside their boxes."""
-        cosines = [(a * b).sum(dim=3).float() for a, b in zip(some, others, strict=True)]
-        inside = self.sides[:, 0]
-        return torch.stack(cosines).mean(dim=0) @ (inside / inside.sum()) / SHARPNESS**2
-
     def forward(self, cells: Cells, templates: list[Tensor]) -> Detections:
         """For each kind of key, `templates` has maps x TEMPLATES x grid cells x channels."""
         count, evidence = len(cells.appearance), [cells.appearance]

@@ -66,12 +66,15 @@ class RegionNetwork(Network):
     shares_window = True
     mean: Tensor
     deviation: Tensor
+    bins: Tensor
 
     def __init__(self, modalities: tuple[str, ...]) -> None:
         super().__init__(ResNet18(), modalities, width=128, dropout=0.0)
         self.projection = nn.Linear(DETAIL_CHANNELS, CHANNELS)
         for name, values in [("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)]:
             self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
+        steps = (torch.arange(BINS) + 0.5) / BINS
+        self.register_buffer("bins", torch.cartesian_prod(steps, steps), persistent=False)
 
     def add_head(self) -> BoxHead:
         with torch.random.fork_rng(devices=[]):
@@ -94,9 +97,7 @@ class RegionNetwork(Network):
         return self.projection(_details(maps)).permute(0, 3, 1, 2)
 
     def pool(self, maps: Tensor, boxes: Tensor) -> Tensor:
-        steps = (torch.arange(BINS, device=boxes.device) + 0.5) / BINS
-        bins = torch.cartesian_prod(steps, steps)
-        points = boxes[..., None, :2] + bins * boxes[..., None, 2:]
+        points = torch.addcmul(boxes[..., None, :2], self.bins, boxes[..., None, 2:])
         pooled = F.grid_sample(maps.float(), 2 * points - 1, align_corners=True)
         return pooled.transpose(1, 2).reshape(-1, self.feature_size)
 

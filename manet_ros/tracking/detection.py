@@ -26,6 +26,7 @@ POLISH_SPREAD = 0.1
 HEAD_ERROR = 0.08
 """Of each edge, in box sizes."""
 DISTANCE_LIMIT = 2.0
+SMALL_CHANGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class HeadProposer:
         self._settings, self._head, self._weigh_cameras = settings, head, weigh_cameras
         self._templates: dict[str, list[Tensor]] = {}
         self._rng, self._confirmed = rng, 0
+        self._first_size = box[2:] / view.frame.size
         self._read(view)
         self.confirm(box)
 
@@ -87,14 +89,13 @@ class HeadProposer:
                 votes @ scores,
                 min(np.sqrt(votes @ distance[best] / (1 + misses)), DISTANCE_LIMIT),
                 min(misses, 1),
-                *weights @ self._likeness(found),
             ]
         )
         confidence = chance(evidence @ settings.evidence_weights) * known.any()
         size = expected[2:] * (found[2:] / expected[2:]) ** (settings.size_rate * confidence)
         box = boxes.from_centre(boxes.centre(found), size)
         cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
-        return Proposal(box, box, float(confidence), cameras, evidence)
+        return Proposal(box, self._steadied(box), float(confidence), cameras)
 
     def confirm(self, box: Array) -> None:
         cameras = list(self._view.frame.images)
@@ -124,15 +125,17 @@ class HeadProposer:
         ranks += ((steps**2) / 4 - (off / HEAD_ERROR) ** 2 / 2).sum(axis=1)
         return np.asarray(_shares(np.exp(ranks - ranks.max())) @ near)
 
+    def _steadied(self, box: Array) -> Array:
+        """A small change from the first size is partly the head's own error; a large one is not."""
+        change = np.log(box[2:] / self._view.frame.size / self._first_size)
+        error = self._settings.size_doubt * change * np.exp(-((change / SMALL_CHANGE) ** 2) / 2)
+        return boxes.from_centre(boxes.centre(box), box[2:] * np.exp(-error))
+
     def _template(self, box: Array) -> list[Tensor]:
         place = torch.as_tensor(boxes.relative_to(box, self._view.area), dtype=torch.float32)
         return self._head.template(
             self._cells, place.to(self._head.mean.device).expand(1, TEMPLATES, 4)
         )
-
-    def _likeness(self, box: Array) -> Array:
-        """Cameras x templates: how alike each is to the inside of this box."""
-        return self._head.likeness(self._template(box), self._stacked).cpu().numpy()
 
     def _read(self, view: View) -> Cells:
         assert isinstance(view, RegionView)
@@ -143,8 +146,7 @@ class HeadProposer:
     def _look(self, cells: Cells) -> Opinions:
         spare = next(iter(self._templates.values()))
         each = [self._templates.get(name, spare) for name in self._view.frame.images]
-        self._stacked = [torch.stack(keys) for keys in zip(*each, strict=True)]
-        found = self._head(cells, self._stacked)
+        found = self._head(cells, [torch.stack(keys) for keys in zip(*each, strict=True)])
         ratings = torch.stack([found.log_chances()[:, :-1].exp(), found.quality.sigmoid()], dim=2)
         table = torch.cat([ratings, found.boxes], dim=2).cpu().numpy().astype(float)
         area = self._view.area

@@ -14,6 +14,8 @@ SURROUNDINGS = 10
 LEAST_RESPONSE = 0.15
 SPEED_RATE = 0.3
 COASTING = 0.93
+ERROR_RATE = 0.1
+CLEARLY_BETTER = 0.6
 _TAPER = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
 
 
@@ -23,10 +25,16 @@ def _grey(frame: Frame, camera: str, window: Array) -> Array:
 
 
 class Motion:
+    """Keeps two guesses: the target moves steadily in the scene, or steadily in the image.
+
+    The second is the better one under a camera that follows the target.
+    """
+
     def __init__(self, settings: LoopSettings, frame: Frame, box: Array) -> None:
         self._enabled = settings.follow_motion
         self.box, self._size = box, frame.size
-        self._speed = np.zeros(2)
+        self._guesses = np.tile(box, (2, 1))
+        self._speeds, self._errors = np.zeros((2, 2)), np.zeros(2)
         self.coasted = 0
         """Frames since the box was last corrected."""
         self.watch(frame, next(iter(frame.images)))
@@ -34,18 +42,27 @@ class Motion:
     def predict(self, frame: Frame) -> None:
         """Move the box on to this frame."""
         if frame.size != self._size:
-            self.box, self._size = boxes.rescale(self.box, self._size, frame.size), frame.size
+            self._guesses = boxes.rescale(self._guesses, self._size, frame.size)
+            self._size = frame.size
         elif self._enabled:
-            centre = boxes.centre(self.box) + self._camera_shift(frame) + self._speed
-            self.box = boxes.keep_in_image(boxes.from_centre(centre, self.box[2:]), frame.size)
+            self._guesses[:, :2] += self._speeds
+            self._guesses[0, :2] += self._camera_shift(frame)
+            self._guesses = boxes.keep_in_image(self._guesses, frame.size)
+        in_scene, in_image = self._errors
+        self.box = self._guesses[int(in_image < CLEARLY_BETTER * in_scene)].copy()
         self.coasted += 1
         if self.coasted > 1:
-            self._speed *= COASTING
+            self._speeds *= COASTING
 
     def correct(self, box: Array, jumped: bool) -> None:
-        surprise = (boxes.centre(box) - boxes.centre(self.box)) / self.coasted
-        self._speed = np.zeros(2) if jumped else self._speed + SPEED_RATE * surprise
+        if jumped:
+            self._speeds[:] = 0
+        else:
+            surprises = (boxes.centre(box) - boxes.centre(self._guesses)) / self.coasted
+            self._speeds += SPEED_RATE * surprises
+            self._errors += ERROR_RATE * (np.linalg.norm(surprises, axis=1) - self._errors)
         self.box, self.coasted = boxes.keep_in_image(box, self._size), 0
+        self._guesses = np.tile(self.box, (2, 1))
 
     def watch(self, frame: Frame, camera: str) -> None:
         """Keep the surroundings as this camera sees them, to compare the next frame with."""

@@ -35,8 +35,6 @@ class Proposal:
     confidence: float
     weights: dict[str, float]
     """The share of each camera that had a say."""
-    evidence: Array | None = None
-    """What the confidence was computed from, for its calibration."""
 
 
 class Proposer(Protocol):

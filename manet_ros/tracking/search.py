@@ -12,7 +12,7 @@ from manet_ros.imaging.frame import Frame
 PATCH = 8
 """The target's side in the thumbnails."""
 MARGIN = 1.25
-TILE = 144
+TILE = 256
 """A frame with more thumbnail pixels than this squared is searched a part at a time."""
 REMEMBERED = 24
 PATCH_RATE = 0.1

@@ -20,6 +20,9 @@ from manet_ros.tracking.views import Encoder, View
 
 FIRST_VIEW_SPREAD = 0.5
 TRACKING_ABOVE = 0.5
+ON_COURSE = 0.2
+"""A box that overlaps the expected one by less has jumped."""
+LOOKS_AT_A_LEAD = 6
 LOCAL_LOOK_EVERY = 3
 """While lost, one look in so many goes to where the target should be."""
 
@@ -52,7 +55,7 @@ class Track:
         self._search = Search(frame, box) if encoder.head else None
         self._freezes = Freezes()
 
-        self._frames = self._misses = self._sightings = 0
+        self._frames = self._misses = self._looks = self._sightings = 0
         self._lead: Array | None = None  # a promising place, found while lost
         self.target = self._answer(box, 1.0, dict.fromkeys(frame.images, 1 / len(frame.images)))
 
@@ -68,10 +71,14 @@ class Track:
         expected = motion.box if afar is None else afar
         view = self._encoder.look(frame.seeing(expected), expected)
         best = self._proposer.propose(view, self._learner.score, expected, motion.coasted - 1)
-        self.proposal = best
 
-        found = self._regained(best, afar is not None) if lost else best.confidence > TRACKING_ABOVE
-        followed = found or (afar is None and best.confidence > settings.follow_above)
+        # When a target vanishes, the best box jumps to a neighbour; so a jump must be surer.
+        on_course = afar is None and boxes.overlap(best.box, expected) > ON_COURSE
+        near_above = settings.regain_above if lost else TRACKING_ABOVE
+        found = best.confidence > (near_above if on_course else settings.jump_above)
+        if lost:
+            found = self._regained(best, found, afar is not None)
+        followed = found or (on_course and best.confidence > settings.follow_above)
         self._misses = 0 if found else self._misses + 1
         if followed:
             motion.correct(best.box, jumped=lost)
@@ -82,7 +89,7 @@ class Track:
         elif self._adapt and settings.update_after_miss and not lost and not found:
             self._learner.update(long_term=False)
 
-        if followed:
+        if followed or self._lead is not None:
             confidence = best.confidence if found else min(best.confidence, TRACKING_ABOVE)
             self.target = self._answer(best.answer, confidence, best.weights)
         else:  # the confidence must be that of the box reported, not of the one turned down
@@ -97,18 +104,17 @@ class Track:
             return self._lead
         return self._search.next_place(frame, self._motion.box)
 
-    def _regained(self, best: Proposal, afar: bool) -> bool:
-        """A lost target is taken back only after strong sightings in a row."""
+    def _regained(self, best: Proposal, strong: bool, afar: bool) -> bool:
+        """A lost target is taken back only after strong sightings. A lead gets several looks."""
         settings = self._settings
-        strong = best.confidence > (settings.regain_afar_above if afar else settings.regain_above)
-        self._sightings = self._sightings + 1 if strong else 0
-        # A look that was off centre deserves a second one.
-        worth_a_look = strong or (self._lead is None and best.confidence > settings.follow_above)
-        self._lead = best.box if afar and worth_a_look else None
-        if self._sightings < (settings.regain_sightings if afar else 1):
-            return False
-        self._sightings, self._lead = 0, None
-        return True
+        promising = afar and best.confidence > settings.follow_above
+        self._looks = self._looks + 1 if promising else 0
+        self._sightings = self._sightings + strong if promising else 0
+        regained = self._sightings >= settings.regain_sightings if afar else strong
+        self._lead = best.box
+        if regained or not promising or self._looks >= LOOKS_AT_A_LEAD:
+            self._lead, self._looks, self._sightings = None, 0, 0
+        return regained
 
     def _learn(self, view: View, box: Array) -> None:
         settings, sampler = self._settings, self._sampler

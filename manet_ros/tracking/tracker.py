@@ -115,7 +115,8 @@ class Tracker:
     def fingerprint(self) -> str:
         """All that decides the boxes: the release, the weights, their settings and the options."""
         options = replace(self._options, preset="auto", weights="", device="auto")
-        return f"{__version__} {self._encoder.network.fingerprint()} {options}"
+        network = self._encoder.network.fingerprint()
+        return f"{__version__} {network} {options} {self.rig.calibration}"
 
     def _current_track(self) -> Track:
         if self._track is None:

@@ -10,7 +10,8 @@ from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import Ablation
 from manet_ros.imaging.frame import Frame
-from manet_ros.model.devices import fast_dtype
+from manet_ros.model.devices import fast_dtype, prefers_int8
+from manet_ros.model.int8 import quantise
 from manet_ros.model.network import Network
 
 CROPS_A_PASS = 16
@@ -34,6 +35,8 @@ class Encoder:
         self._streams = {name: network.stream(name, ablation) for name in network.modalities}
         for stream in self._streams.values():
             stream.to(self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            if network.shares_window and prefers_int8(device):
+                quantise(stream, torch.zeros(1, 3, network.crop_side, network.crop_side))
         self.head = None if ablation == "no-head" else network.head
         if self.head:
             self.head = self.head.for_inference(self.dtype)

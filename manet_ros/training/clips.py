@@ -32,6 +32,8 @@ HIDDEN = 0.8
 FIRST_ERROR = 0.02
 RECENT_ERRORS = (0.02, 0.05, 0.1, 0.1, 0.15, 0.15, 0.25, 0.4)
 """In box sizes. A head that trusted its own recent box would drift with it."""
+MARGIN = (0.025, 0.05)
+"""Mean and deviation, in box sizes, of the room that people leave on each side of a target."""
 CUTOUTS_A_BATCH = 5
 LARGEST_IN_PLACE = 0.12
 """Share of its picture beyond which an object is only ever pasted."""
@@ -192,6 +194,8 @@ class ClipMaker:
         optics = Optics.draw(rng, grey=modality != "rgb" or rng.random() < 0.08)
         opacity = rng.uniform(0, 0.6) if rng.random() < 0.05 else 1.0  # as in a thermal crossover
         all_blind, mirrored = rng.random() < BLIND_CLIP, rng.random() < 0.5
+        # Alike for the whole clip, so that the head frames a target as its first box did.
+        before, after = rng.normal(*MARGIN, (2, 2))
 
         frames = []
         for index, shot in enumerate(shots):
@@ -217,6 +221,7 @@ class ClipMaker:
             crop = optics.film(rng, crop, change=1 if index else 2.5)
             if all_blind or rng.random() < BLIND_FRAME:
                 crop = blind(rng, crop)
+            box = box + np.append(-before, before + after) * np.tile(box[2:], 2)
             frames.append((crop, box / self._side, not absent and (hidden < HIDDEN or not index)))
         return frames
 

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
-from helpers import follow, overlaps
+from helpers import follow, overlaps, texture
 
 from manet_ros import State
+from manet_ros.config import REALTIME
 from manet_ros.data.scene import SceneCamera
+from manet_ros.imaging.rig import plain_frame
+from manet_ros.tracking.motion import Motion
 
 SIZE = (480, 270)
 AWAY = (-500, -500, 25, 60)
@@ -64,3 +67,18 @@ def test_a_scene_that_stands_still_is_not_a_frozen_camera(tracker):
     frames, truth = film([(40, 150, 25, 60)])
     targets = follow(tracker, frames * 15, truth[0])
     assert targets[-1].state is State.TRACKING and overlaps(targets, truth).min() > 0.7
+
+
+def test_a_camera_that_follows_the_target_does_not_mislead_the_prediction():
+    def frame(step):
+        """The scenery rushes by unevenly, while the target stays where it is in the image."""
+        return plain_frame({"rgb": np.roll(texture(0, SIZE), 14 * step + 9 * (step % 2), axis=1)})
+
+    box = np.array([200.0, 120, 20, 30])
+    motion = Motion(REALTIME, frame(0), box)
+    for step in range(1, 16):
+        motion.predict(frame(step))
+        if step < 10:
+            motion.correct(box, jumped=False)
+        motion.watch(frame(step), "rgb")
+    assert motion.box == pytest.approx(box, abs=1)

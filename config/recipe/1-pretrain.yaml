@@ -1,7 +1,7 @@
-# How the shipped model was trained. docs/model-card.md describes the folders under data/.
+# The shipped model's first run. docs/model-card.md describes the folders under data/.
 weights: imagenet
 data: [data/davis, data/duts, data/pennfudan, data/coco-people, data/hit-uav, data/msrs]
-out: runs/realtime
+out: runs/pretrain
 ga_epochs: 0
 ma_epochs: 4
 ma_conv_rate: 3.0e-5

@@ -1,0 +1,16 @@
+"""Make a trained checkpoint the shipped model: in 16 bits, with the preset's loop settings.
+
+Usage: python scripts/ship_model.py CHECKPOINT
+"""
+
+import sys
+from pathlib import Path
+
+from manet_ros.config import REALTIME
+from manet_ros.model.checkpoint import read_tensors, restore_network, save_network
+from manet_ros.model.loading import DEFAULT_WEIGHTS
+
+tensors, header = read_tensors(Path(sys.argv[1]))
+network = restore_network(tensors, header)
+network.settings = REALTIME
+save_network(DEFAULT_WEIGHTS, network.half(), header["training"])
