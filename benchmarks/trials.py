@@ -15,7 +15,7 @@ DATA = Path(os.environ.get("MANET_DATA", "../shared/data"))
 SETS = {
     "rgbt": "Quarreling aftertree elecbike3",
     "single-camera": "airplane crowd wakeboard7 wakeboard10 person9 Surfing06 Deer Jogging-1",
-    "tuning": "horse Animal3 BMX3 Bolt Car4 Coke Crossing MotorRolling MountainBike6 boat1 "
+    "held out": "horse Animal3 BMX3 Bolt Car4 Coke Crossing MotorRolling MountainBike6 boat1 "
     "building4 truck4_1",
 }
 BEFORE, ABSENT, AFTER = 30, 60, 30

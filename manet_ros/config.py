@@ -168,8 +168,8 @@ class LoopSettings:
     size_doubt: float = setting(0.5, "Share of a small change from the first size left out", 0, 1)
     camera_contrast: float = setting(1.0, "A camera counts by its sight to this power", 0, 10)
     template_interval: int = setting(20, "Confident frames between renewed templates", 1, 10**6)
-    evidence_weights: tuple[float, float, float, float, float, float] = setting(
-        (0.0, 0.4, 0.5, 0.12, -0.4, -1.4), "Logistic weights from evidence to confidence"
+    evidence_weights: tuple[float, float, float, float, float, float, float] = setting(
+        (0.0, 0.4, 0.5, 0.12, -0.4, -1.4, -5.0), "Logistic weights from evidence to confidence"
     )
 
     first_views: int = setting(1, "Shifted looks at the first frame", 1, 64)

@@ -12,6 +12,7 @@ from manet_ros.files import read_text
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.IGNORECASE)
 _MISSING = {"na", "n/a", "#n/a", "null", "none"}
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #DIV/0!
 _GROUPED = re.compile(r"-?[1-9],\d{3}")
 _COLUMN_NAMES = {"left": "x", "top": "y", "width": "w", "height": "h", "right": "x2"} | {
     "bottom": "y2", "x1": "x", "y1": "y", "xmin": "x", "ymin": "y", "xmax": "x2", "ymax": "y2",
@@ -22,7 +23,7 @@ def _cells(line: str) -> list[str]:
     """A row's values. Beside another separator, a comma inside a value is its decimal mark."""
     if re.search(r'"-?\d+,\d+"', line):  # a spreadsheet quotes decimal commas in a CSV
         line = ";".join(next(csv.reader([line])))
-    line = re.sub(r"""["'\[\]()]""", "", line.split("#", 1)[0] if "#N/A" not in line else line)
+    line = re.sub(r"""["'\[\]()]""", "", _COMMENT.sub("", line))
     line = line.replace("\N{MINUS SIGN}", "-").strip().strip(",;|")
     cells = [cell.strip(",") for cell in re.split(r"[;|\s]+", line)]
     if any(cell.count(",") > 1 for cell in cells) or re.search(r",\s|\s,", line) or len(cells) < 3:
@@ -50,7 +51,8 @@ def read_rows(path: Path, ragged: bool = False) -> tuple[list[str], list[list[fl
         else:
             rows.append(cells)
     commas = [cell for row in rows for cell in row if "," in cell]
-    if commas and all(map(_GROUPED.fullmatch, commas)):
+    has_points = any("." in cell for row in rows for cell in row)
+    if commas and (has_points or all(map(_GROUPED.fullmatch, commas))):
         raise ValueError(
             f"{path}: the comma in {commas[0]!r} may mark decimals or thousands; "
             "save it with decimal points and no grouping"

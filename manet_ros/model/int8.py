@@ -8,6 +8,7 @@ from manet_ros.model.adapters import convolutions
 TOP_INPUT = 255
 TOP_WEIGHT = 63
 """AVX2 adds two products in 16 bits, which full 8-bit weights would overflow."""
+_HALF = torch.tensor(0.5, device="cpu")
 
 
 class Int8Convolution(nn.Module):
@@ -26,7 +27,7 @@ class Int8Convolution(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         scale = x.amax().item() / TOP_INPUT + 1e-12
-        levels = (x / scale).add_(0.5).to(torch.uint8)
+        levels = torch.add(_HALF, x, alpha=1 / scale).to(torch.uint8)
         kernel = (self._weight, self._scales, self._zeros, self._bias, *self._geometry)
         return torch.ops.onednn.qconv2d_pointwise(
             levels, scale, 0, *kernel, 1.0, 0, torch.float32, "none", [], ""

@@ -23,7 +23,8 @@ from manet_ros.ros.parameters import every
 from manet_ros.ros.subscriptions import COMPRESSED, Follower
 
 CHECK_PERIOD = 0.25
-RELEASE_PERIOD = 0.025
+RELEASE_PERIOD = 0.1
+"""Each image releases those before it; waking the executor more often slows the tracker."""
 
 
 class CachedHistory:

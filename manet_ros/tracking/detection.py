@@ -10,6 +10,7 @@ from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
 from manet_ros.model.head import TEMPLATES, BoxHead, Cells
+from manet_ros.tracking.colours import Colours
 from manet_ros.tracking.proposals import Proposal, Scorer, chance
 from manet_ros.tracking.views import RegionView, View
 
@@ -52,6 +53,7 @@ class HeadProposer:
         self._templates: dict[str, list[Tensor]] = {}
         self._rng, self._confirmed = rng, 0
         self._first_size = box[2:] / view.frame.size
+        self._colours = Colours()
         self._read(view)
         self.confirm(box)
 
@@ -89,6 +91,7 @@ class HeadProposer:
                 votes @ scores,
                 min(np.sqrt(votes @ distance[best] / (1 + misses)), DISTANCE_LIMIT),
                 min(misses, 1),
+                weights @ self._colours.strangeness(view.frame, found) if misses else 0,
             ]
         )
         confidence = chance(evidence @ settings.evidence_weights) * known.any()
@@ -103,6 +106,7 @@ class HeadProposer:
         self._confirmed += 1
         if not due and self._templates.keys() >= set(cameras):
             return
+        self._colours.learn(self._view.frame, box)
         fresh = self._template(box)
         for index, name in enumerate(cameras):
             if name not in self._templates:

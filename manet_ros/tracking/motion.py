@@ -1,5 +1,7 @@
 """Where the target should be next: its own speed, and the camera's turning."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -12,16 +14,25 @@ SIDE = 64
 SURROUNDINGS = 10
 """In target sizes: enough background for the camera's motion to outweigh the target's."""
 LEAST_RESPONSE = 0.15
+LEAST_LIKENESS = 0.5
 SPEED_RATE = 0.3
 COASTING = 0.93
 ERROR_RATE = 0.1
-CLEARLY_BETTER = 0.6
+CLEARLY_BETTER = 0.05
+"""In target sizes."""
 _TAPER = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
 
 
 def _grey(frame: Frame, camera: str, window: Array) -> Array:
     grey = cv2.cvtColor(frame.crop(camera, window, (SIDE, SIDE)), cv2.COLOR_RGB2GRAY)
-    return (grey - np.float32(grey.mean())) * _TAPER
+    return grey - np.float32(grey.mean())
+
+
+def _likeness(before: Array, now: Array, shift: Sequence[float]) -> float:
+    """The correlation of what both pictures show. Noise too has its peak, but it does not fit."""
+    moved = cv2.warpAffine(before, np.column_stack([np.eye(2), shift]), (SIDE, SIDE))
+    shared = now * (moved != 0)
+    return float((moved * shared).sum() / (np.linalg.norm(moved) * np.linalg.norm(shared) + 1e-6))
 
 
 class Motion:
@@ -49,7 +60,8 @@ class Motion:
             self._guesses[0, :2] += self._camera_shift(frame)
             self._guesses = boxes.keep_in_image(self._guesses, frame.size)
         in_scene, in_image = self._errors
-        self.box = self._guesses[int(in_image < CLEARLY_BETTER * in_scene)].copy()
+        followed = in_scene - in_image > CLEARLY_BETTER * self.box[2:].mean()
+        self.box = self._guesses[int(followed)].copy()
         self.coasted += 1
         if self.coasted > 1:
             self._speeds *= COASTING
@@ -74,9 +86,8 @@ class Motion:
 
     def _camera_shift(self, frame: Frame) -> Array:
         if self._camera in frame.images:
-            shift, response = cv2.phaseCorrelate(
-                self._before, _grey(frame, self._camera, self._window)
-            )
-            if response > LEAST_RESPONSE:
+            before, now = self._before, _grey(frame, self._camera, self._window)
+            shift, response = cv2.phaseCorrelate(before * _TAPER, now * _TAPER)
+            if response > LEAST_RESPONSE and _likeness(before, now, shift) > LEAST_LIKENESS:
                 return np.asarray(self._window[2:] * shift / SIDE)
         return np.zeros(2)

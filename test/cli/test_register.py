@@ -52,7 +52,7 @@ def test_a_known_warp_is_found(manet, recording, tmp_path):
 
 def test_real_footage(manet, data, tmp_path):
     videos = (data / "unlabelled" / name / "0111_1716.mp4" for name in ("visible", "infrared"))
-    streams = (open_camera(video).read(range(0, 200, 25)) for video in videos)
+    streams = (open_camera(video).read(range(0, 120, 15)) for video in videos)
     manet("register", cameras(tmp_path, zip(*streams, strict=True)), "--out", tmp_path / "c.yaml")
     assert error(tmp_path / "c.yaml") < 3
 

@@ -43,6 +43,8 @@ def test_an_unlabelled_frame_keeps_its_row(tmp_path):
         ("1,2,3,4\n1,2,x,4", "line 2: 'x' is no number"),
         ("1,2,3,4,5", "5 numbers a row"),
         ("1,200\t20\t30\t40", "decimals or thousands"),
+        ("10,5;20;30;40\n1.200;20;30;40", "decimals or thousands"),
+        ("1,2,3,4\n#DIV/0!,2,3,4", "line 2: .#DIV/0!. is no number"),
     ],
 )
 def test_a_fault_is_named(tmp_path, text, message):

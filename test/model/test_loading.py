@@ -43,7 +43,7 @@ def test_the_shipped_weights_are_small_and_trained():
     network = load_network("auto", "")
     assert DEFAULT_WEIGHTS.stat().st_size <= 12e6
     assert network.head and network.instance_trained
-    assert all(kernel.any() for kernel in network.adapters.parameters())
+    assert all(adapter.kernels[0].any() for adapter in network.adapters)
 
 
 def test_batchnorm_is_folded_into_imagenet_weights_from_a_folder(tmp_path):

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from helpers import texture
 from hypothesis import given
 from hypothesis import strategies as st
 
 from manet_ros import boxes
 from manet_ros.config import PAPER, REALTIME
+from manet_ros.imaging.rig import plain_frame
+from manet_ros.tracking.colours import Colours
 from manet_ros.tracking.memory import SampleMemory
 from manet_ros.tracking.regression import BoxRegressor
 from manet_ros.tracking.sampling import Sampler
@@ -34,3 +37,15 @@ def test_the_regression_undoes_what_the_features_show():
     regressor = BoxRegressor(torch.tensor(fit).float(), fit, truth, ridge=0.1)
     refined = regressor.refine(torch.tensor(fresh).float(), fresh)
     assert refined == pytest.approx(np.tile(truth, (20, 1)), abs=1.5)
+
+
+def test_a_stranger_of_other_colours_is_told_from_the_target():
+    def wearing(colour):
+        image = texture(0, (200, 200)) // 4 + np.uint8([40, 120, 40])
+        image[80:105, 90:110] = colour
+        return plain_frame({"rgb": image})
+
+    colours, box = Colours(), np.array([90.0, 80, 20, 40])
+    colours.learn(wearing((20, 40, 200)), box)
+    assert colours.strangeness(wearing((25, 45, 205)), box + 2) == 0
+    assert colours.strangeness(wearing((230, 230, 230)), box) > 0.5

@@ -1,7 +1,7 @@
-# The shipped model's first run. docs/model-card.md describes the folders under data/.
+# How the shipped model is trained. docs/model-card.md describes the folders under data/.
 weights: imagenet
 data: [data/davis, data/duts, data/pennfudan, data/coco-people, data/hit-uav, data/msrs]
-out: runs/pretrain
+out: runs/realtime
 ga_epochs: 0
 ma_epochs: 4
 ma_conv_rate: 3.0e-5

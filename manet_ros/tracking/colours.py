@@ -1,0 +1,47 @@
+"""The target's colours, which tell it from a stranger that the IA has never been shown."""
+
+import numpy as np
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.imaging.frame import Frame
+
+SIDE = 32
+LEVELS = 8
+CORE = 0.75
+"""Of a box's sides: its corners are mostly background."""
+SURROUNDINGS = 3.6
+RATE = 0.3
+TOLERATED = 0.35
+"""A box that holds this share of the target's own colours is no stranger."""
+FLOOR = 0.05
+
+
+def _histogram(frame: Frame, camera: str, box: Array, scale: float) -> Array:
+    window = boxes.from_centre(boxes.centre(box), scale * box[2:])
+    levels = frame.crop(camera, window, (SIDE, SIDE)) // (256 // LEVELS)
+    colours = levels @ np.array([LEVELS**2, LEVELS, 1])
+    return np.bincount(colours.ravel(), minlength=LEVELS**3) / colours.size
+
+
+class Colours:
+    def __init__(self) -> None:
+        self._histograms: dict[str, Array] = {}
+        """By camera: the share of each colour in the target, and in its surroundings."""
+
+    def learn(self, frame: Frame, box: Array) -> None:
+        for camera in frame.images:
+            seen = np.stack([_histogram(frame, camera, box, s) for s in (CORE, SURROUNDINGS)])
+            known = self._histograms.setdefault(camera, seen)
+            known += RATE * (seen - known)
+
+    def strangeness(self, frame: Frame, box: Array) -> Array:
+        """For each camera: 0 for the usual colours, up to 3 for none of them."""
+        shares = np.ones(len(frame.images))
+        for index, camera in enumerate(frame.images):
+            if camera in self._histograms:
+                target, around = self._histograms[camera]
+                belonging = target / (target + around + 1e-9)
+                seen = np.minimum(_histogram(frame, camera, box, CORE), target)
+                shares[index] = belonging @ seen / (TOLERATED * belonging @ target)
+        return np.asarray(-np.log(shares.clip(FLOOR, 1)))
