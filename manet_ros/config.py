@@ -160,8 +160,8 @@ class LoopSettings:
     follow_jump_above: float = setting(1.0, "The same for a box far off course", 0, 1)
     learn_above: float = setting(0.5, "Confidence above which the target is learned", 0.5, 1)
     jump_above: float = setting(0.5, "Confidence needed by a box far off course", 0.5, 1)
-    regain_above: float = setting(0.5, "Confidence that ends LOST on course", 0.5, 1)
-    regain_sightings: int = setting(2, "Sightings that end LOST elsewhere", 1, 100)
+    regain_above: float = setting(0.5, "Confidence that ends LOST among look-alikes", 0.5, 1)
+    regain_sightings: int = setting(2, "Sightings in a row that end a search", 1, 100)
     follow_motion: bool = setting(False, "Predict by the target's speed and the camera's turning")
 
     # Of the box head, which takes the place of the Gaussian candidates and the regression.
@@ -173,6 +173,9 @@ class LoopSettings:
     size_doubt: float = setting(0.5, "Share of a small change from the first size left out", 0, 1)
     camera_contrast: float = setting(1.0, "A camera counts by its sight to this power", 0, 10)
     template_interval: int = setting(20, "Confident frames between renewed templates", 1, 10**6)
+    clear_interval: int = setting(10**6, "The same while the target is in clear view", 1, 10**6)
+    template_rate: float = setting(1.0, "Share of the recent template that is renewed", 0, 1)
+    rivals: int = setting(0, "Of the IA's negatives, so many are the head's runners-up", 0, 1000)
     evidence_weights: Weights = setting(
         (0.0, 0.4, 0.5, 0.12, -0.4, -1.4, -5.0), "Logistic weights from evidence to confidence"
     )
@@ -217,18 +220,21 @@ REALTIME = replace(
     spread_after_miss=1.2,
     squareness=0.5,
     follow_above=0.1,
-    follow_jump_above=0.45,
-    learn_above=0.75,
+    follow_jump_above=0.25,
+    learn_above=0.6,
     jump_above=0.88,
     regain_above=0.88,
     follow_motion=True,
-    instance_weight=0.3,
+    instance_weight=0.2,
     polish_weight=0.0,
     size_penalty=0.5,
     size_rate=0.7,
     size_doubt=0.25,
     camera_contrast=2.0,
     template_interval=10,
+    clear_interval=2,
+    template_rate=0.4,
+    rivals=16,
     weights_after_miss=(0.0, 0.4, 0.2, 0.2, -0.4, -1.4, -5.0),
     update_after_miss=False,
     first_views=2,

@@ -56,7 +56,7 @@ class Detections:
         return torch.cat([torch.stack(ratings, dim=2), self.boxes], dim=2)
 
 
-def _with_length(keys: Tensor, length: float) -> Tensor:
+def with_length(keys: Tensor, length: float) -> Tensor:
     lengths = torch.linalg.vector_norm(keys, dim=2, keepdim=True)
     return keys * (length / (lengths + 1e-3)).to(keys.dtype)
 
@@ -136,16 +136,16 @@ class BoxHead(nn.Module):
         *keys, appearance = self.embed(cells).split(LEARNED_KEY, dim=2)
         if self.plain_keys:  # they teach the MAs nothing, which spares most of the backward pass
             keys = [*cells.detach().split(self.plain_keys, dim=2), *keys]
-        return Cells([_with_length(key, 1) for key in keys], appearance)
+        return Cells([with_length(key, 1) for key in keys], appearance)
 
     def template(self, keys: list[Tensor], boxes: Tensor) -> list[Tensor]:
-        """Each map's keys on a grid over each of its TEMPLATES boxes, interpolated."""
+        """Each map's keys on a grid over each of its boxes, interpolated."""
         points = (boxes[..., None, :2] + (self.grid + 0.5) * boxes[..., None, 2:]).flatten(1, 2)
         steps = torch.arange(self.side, device=boxes.device)
         x, y = (1 - (points[..., None] * (self.side - 1) - steps).abs()).clamp(min=0).unbind(2)
         shares = (y[..., None] * x[..., None, :]).flatten(2).to(keys[0].dtype)
-        grids = (_with_length(shares @ kind, SHARPNESS) for kind in keys)
-        return [grid.unflatten(1, (TEMPLATES, -1)) for grid in grids]
+        grids = (with_length(shares @ kind, SHARPNESS) for kind in keys)
+        return [grid.unflatten(1, (-1, GRID**2)) for grid in grids]
 
     def blank_templates(self, maps: int) -> list[Tensor]:
         widths = self.plain_keys + [LEARNED_KEY] * (len(self.votes) - len(self.plain_keys))

@@ -9,7 +9,7 @@ from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
 from manet_ros.model.head import OPINION
 from manet_ros.tracking.colours import Colours
-from manet_ros.tracking.proposals import Proposal, Scorer, chance
+from manet_ros.tracking.proposals import Doubt, Proposal, Scorer, chance, log_odds
 from manet_ros.tracking.templates import Templates
 from manet_ros.tracking.views import Encoder, RegionView, View
 
@@ -27,6 +27,9 @@ HEAD_ERROR = 0.08
 """Of each edge, in box sizes."""
 DISTANCE_LIMIT = 2.0
 SMALL_CHANGE = 0.3
+CLEAR_SUPPORT, CLEAR_SCORE = 4.5, 3.0
+"""Log odds, of the head and of the IA."""
+RIVAL_OVERLAP = 0.2
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,10 @@ class HeadProposer:
         self._rng, self._weigh_cameras = rng, weigh
         self._templates = Templates(encoder)
         self._first_size = box[2:] / view.frame.size
-        self._colours, self._confirmed = colours, 0
-        self.confirm(view, box)
+        self._colours, self._confirmed, self._template_age = colours, 0, 0
+        self.confirm(view, box, clear=True)
 
-    def propose(self, frame: Frame, score: Scorer, expected: Array, misses: int) -> Proposal:
+    def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings = self._settings
         view = self._encoder.look(frame, expected, self._templates.of(tuple(frame.images)))
         seen = Opinions.of(view)
@@ -80,8 +83,9 @@ class HeadProposer:
         reach = boxes.reach(expected, settings.squareness)
         distance = (((boxes.centre(fused) - boxes.centre(expected)) / reach) ** 2).sum(axis=1)
         distance += settings.size_penalty * (np.log(fused[:, 2:] / expected[2:]) ** 2).sum(axis=1)
+        distance /= 1 + doubt.coasted
         likelihood = weights @ np.log(seen.chances + VETO_FLOOR)
-        ranks = likelihood - settings.distance_penalty * distance / (1 + misses)
+        ranks = likelihood - settings.distance_penalty * distance
 
         best = np.argpartition(-ranks, CANDIDATES)[:CANDIDATES]
         scores = score(view.features(fused[best])).cpu().numpy().clip(-SCORE_LIMIT, SCORE_LIMIT)
@@ -92,33 +96,45 @@ class HeadProposer:
         if settings.polish_weight:
             found = self._polished(view, score, found, expected)
 
-        support = (seen.chances * agrees).sum(axis=1) * known
+        support = log_odds(weights @ ((seen.chances * agrees).sum(axis=1) * known))
         evidence = np.array(
             [
                 1,
-                _log_odds(weights @ support),
-                _log_odds((seen.quality[:, best] @ votes * known).max()),
+                support,
+                log_odds((seen.quality[:, best] @ votes * known).max()),
                 votes @ scores,
-                min(np.sqrt(votes @ distance[best] / (1 + misses)), DISTANCE_LIMIT),
-                min(misses, 1),
-                weights @ self._colours.strangeness(view.frame, found) if misses else 0,
+                min(np.sqrt(votes @ distance[best]), DISTANCE_LIMIT),
+                doubt.missed,
+                weights @ self._colours.strangeness(view.frame, found) if doubt.missed else 0,
             ]
         )
-        worth = (misses and settings.weights_after_miss) or settings.evidence_weights
+        worth = (doubt.missed and settings.weights_after_miss) or settings.evidence_weights
         confidence = chance(evidence @ worth) * known.any()
-        lost = misses >= settings.lost_after  # and then its last size says little
+        lost = doubt.coasted >= settings.lost_after  # and then its last size says little
         belief = confidence**0.5 if lost else settings.size_rate * confidence
         size = expected[2:] * (found[2:] / expected[2:]) ** belief
         box = boxes.from_centre(boxes.centre(found), size)
         cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
-        return Proposal(view, box, self._steadied(box, frame), float(confidence), cameras)
+        clear = support > CLEAR_SUPPORT and votes @ scores > CLEAR_SCORE
+        return Proposal(view, box, self._steadied(box, frame), float(confidence), cameras, clear)
 
-    def confirm(self, view: View, box: Array) -> None:
-        due = self._confirmed % self._settings.template_interval == 0
-        self._confirmed += 1
-        if due or not all(name in self._templates for name in view.frame.images):
+    def confirm(self, view: View, box: Array, clear: bool) -> None:
+        settings = self._settings
+        new_camera = not all(name in self._templates for name in view.frame.images)
+        if new_camera or self._confirmed % settings.template_interval == 0:
             self._colours.learn(view.frame, box)
-            self._templates.renew(view, box)
+        self._confirmed += 1
+        self._template_age += 1
+        soon = clear and self._template_age >= settings.clear_interval
+        if new_camera or soon or self._template_age >= settings.template_interval:
+            self._templates.renew(view, box, settings.template_rate)
+            self._template_age = 0
+
+    def rivals(self, view: View, box: Array) -> Array:
+        seen = Opinions.of(view)
+        places = seen.boxes.reshape(-1, 4)
+        apart = boxes.overlap(places, box) < RIVAL_OVERLAP
+        return places[apart][np.argsort(-seen.chances.ravel()[apart])[: self._settings.rivals]]
 
     def _polished(self, view: View, score: Scorer, found: Array, expected: Array) -> Array:
         """Let the IA, which knows this target from its neighbours, move the head's edges."""
@@ -145,7 +161,3 @@ class HeadProposer:
 def _shares(amounts: Array) -> Array:
     amounts = amounts + 1e-30
     return np.asarray(amounts / amounts.sum(axis=0))
-
-
-def _log_odds(share: float) -> float:
-    return float(np.log((share + 0.002) / (1.002 - share)))

@@ -20,8 +20,23 @@ FINE_SPREAD = 0.15
 Scorer = Callable[[Tensor], Tensor]
 
 
-def chance(log_odds: float) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2
+def chance(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2
+
+
+def log_odds(share: float) -> float:
+    """Within 6.3 of zero, even for a share of none or all."""
+    return math.log((share + 0.002) / (1.002 - share))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """About the expected box."""
+
+    missed: bool
+    """The last frame was not TRACKING, so its box may be a stranger's."""
+    coasted: int
+    """Frames that have passed without a box to follow."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +51,18 @@ class Proposal:
     confidence: float
     weights: dict[str, float]
     """The share of each camera that had a say."""
+    clear: bool = False
+    """Whether the head and the IA are both sure, as they are not of a half-hidden target."""
 
 
 class Proposer(Protocol):
-    def propose(self, frame: Frame, score: Scorer, expected: Array, misses: int) -> Proposal: ...
+    def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal: ...
 
-    def confirm(self, view: View, box: Array) -> None:
+    def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The target is surely in this box of the newest view."""
+
+    def rivals(self, view: View, box: Array) -> Array:
+        """Boxes around what else looks most like the target."""
 
 
 class GaussianProposer:
@@ -57,7 +77,7 @@ class GaussianProposer:
         features = torch.cat([view.features(share) for view, share in shares])
         self._regressor = BoxRegressor(features, samples, box, settings.ridge)
 
-    def propose(self, frame: Frame, score: Scorer, expected: Array, misses: int) -> Proposal:
+    def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings, cameras = self._settings, frame.images.keys()
         view = self._encoder.look(frame, expected)
 
@@ -69,16 +89,19 @@ class GaussianProposer:
             order = (-scores).argsort()[: settings.best].tolist()
             return candidates[order], features[order], float(scores[order].mean())
 
-        spread = settings.spread_after_miss if misses else settings.spread
-        found, features, log_odds = best(expected, settings.candidates, spread)
+        spread = settings.spread_after_miss if doubt.missed else settings.spread
+        found, features, logit = best(expected, settings.candidates, spread)
         if settings.fine_candidates:
             moved = boxes.from_centre(boxes.centre(found[0]), expected[2:])
-            found, features, log_odds = best(moved, settings.fine_candidates, FINE_SPREAD)
+            found, features, logit = best(moved, settings.fine_candidates, FINE_SPREAD)
         refined = (
             self._regressor.refine(features, found) if self._first_cameras <= cameras else found
         )
         weights = dict.fromkeys(cameras, 1 / len(cameras))
-        return Proposal(view, found.mean(axis=0), refined.mean(axis=0), chance(log_odds), weights)
+        return Proposal(view, found.mean(axis=0), refined.mean(axis=0), chance(logit), weights)
 
-    def confirm(self, view: View, box: Array) -> None:
+    def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The regression learns from the first frame only."""
+
+    def rivals(self, view: View, box: Array) -> Array:
+        return np.empty((0, 4))

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.model.head import TEMPLATES
+from manet_ros.model.head import SHARPNESS, TEMPLATES, with_length
 from manet_ros.tracking.views import Cameras, Encoder, RegionView, View
 
 
@@ -27,13 +27,15 @@ class Templates:
             self._stacked[cameras] = [torch.stack(kind) for kind in zip(*each, strict=True)]
         return self._stacked[cameras]
 
-    def renew(self, view: View, box: Array) -> None:
+    def renew(self, view: View, box: Array, rate: float) -> None:
+        """Move the recent template by this share towards the box's content."""
         assert isinstance(view, RegionView)
         place = torch.tensor(boxes.relative_to(box, view.area), dtype=torch.float32)
-        place = place.to(view.keys[0].device, non_blocking=True).expand(1, TEMPLATES, 4)
+        place = place.to(view.keys[0].device, non_blocking=True).view(1, 1, 4)
         fresh = self._head.template(view.keys, place)
         for index, name in enumerate(view.frame.images):
-            own = self._own.setdefault(name, [kind[index].clone() for kind in fresh])
-            for template, kind in zip(own, fresh, strict=True):
-                template[-1] = kind[index, -1]
+            if name not in self._own:
+                self._own[name] = [kind[index].repeat(TEMPLATES, 1, 1) for kind in fresh]
+            for template, kind in zip(self._own[name], fresh, strict=True):
+                template[-1:] = with_length(template[-1:].lerp(kind[index], rate), SHARPNESS)
         self._stacked.clear()

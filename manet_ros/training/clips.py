@@ -16,7 +16,7 @@ from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.network import Network
 from manet_ros.training.cutouts import LIFT_MARGIN, SIDE, Pose, cut_out, lift, paste
 from manet_ros.training.domains import Domains, usable_frames
-from manet_ros.training.faults import Optics, blind
+from manet_ros.training.faults import Optics, blind, speckles
 
 FRAMES = 4
 """The first is from long before; the others follow each other closely."""
@@ -38,6 +38,10 @@ MARGIN = (0.025, 0.05)
 """Mean and deviation, in box sizes, of the room that people leave on each side of a target."""
 PART = 0.15
 """Share of targets that are only the top of an object, as a head or a rider is."""
+PATCH = 0.2
+"""Share of the stills' targets that are no object, but any piece of the picture."""
+SPECKLED = 0.3
+"""Of those. Or the network would take any random texture for a blind camera's noise."""
 CUTOUTS_A_BATCH = 5
 LARGEST_IN_PLACE = 0.12
 """Share of its picture beyond which an object is only ever pasted."""
@@ -86,7 +90,6 @@ class ClipMaker:
         self._windows, self._side = type(network).windows, network.crop_side
         outlined = [[s for s in group if s.outline is not None] for group in domains.still_groups]
         groups = (domains.sequence_groups, domains.still_groups, list(filter(None, outlined)))
-        self._rivals = domains.rivals()
         self._sources = {kind: g for kind, g in zip(SHARES, groups, strict=True) if g}
 
     def __call__(self, number: int) -> Clips:
@@ -188,8 +191,13 @@ class ClipMaker:
         shares = np.array([SHARES[kind] for kind in self._sources])
         kind = str(rng.choice(list(self._sources), p=shares / shares.sum()))
         sequence, twin = self._pick(rng, kind), None
+        if patch := kind != "video" and rng.random() < PATCH:
+            sequence = _patch(rng, sequence)
         moments = _moments(rng, usable_frames(sequence))
         shots = self._filmed(sequence, modality, moments)
+        if patch and rng.random() < SPECKLED:
+            picture = speckles(rng, shots[0].frame.size, shots[0].box[2:].max())
+            shots = [Shot(plain_frame({"camera": picture}), shots[0].box)] * FRAMES
         # An object that fills its picture would be found by the picture's edges.
         fills = (shots[0].box[2:] / shots[0].frame.size).prod() > LARGEST_IN_PLACE
         if sequence.outline is not None and (kind == "pasted" or fills):
@@ -243,7 +251,8 @@ class ClipMaker:
         self, rng: np.random.Generator, sequence: Sequence, moment: int, shot: Shot
     ) -> Array:
         """A box of the target's shape on another labelled object, or else anywhere."""
-        truths = np.array([s.full_truths()[0][moment] for s in self._rivals[sequence.path]])
+        rivals = self._domains.rivals[sequence.path]
+        truths = np.array([rival.full_truths()[0][moment] for rival in rivals])
         own = sequence.full_truths()[0][moment]
         others = truths[boxes.has_area(truths) & (truths != own).any(axis=1)]
         centre, scale = rng.random(2) * shot.frame.size, np.exp(rng.normal(0, 0.4))
@@ -261,6 +270,13 @@ class ClipMaker:
         window[:2] += shift * window[2:]
         crop = shot.frame.crop("camera", window, (self._side, self._side))
         return crop, boxes.relative_to(shot.box, window) * self._side
+
+
+def _patch(rng: np.random.Generator, still: Sequence) -> Sequence:
+    size = np.maximum(min(still.size) * np.exp(rng.uniform(-2.3, -1.1, 2)), boxes.MIN_SIDE)
+    box = np.append(rng.random(2) * (still.size - size), size)
+    outline = boxes.to_corners(box).reshape(4, 2)
+    return replace(still, truths={still.path: box[None]}, outline=outline)
 
 
 def _cutout(still: Sequence, shot: Shot) -> Pose:

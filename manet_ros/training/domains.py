@@ -53,6 +53,7 @@ class Domains:
     def stills(self) -> list[Sequence]:
         return list(chain(*self.still_groups))
 
+    @cached_property
     def rivals(self) -> dict[Path, list[Sequence]]:
         """By a sequence's path: all that are labelled in its pictures, itself among them."""
         by_picture: dict[Path, list[Sequence]] = {}

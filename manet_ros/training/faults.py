@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from manet_ros.boxes import Array
+from manet_ros.boxes import Array, Size
 
 RAMP = np.linspace(0, 1, 256)[:, None]
 
@@ -22,6 +22,12 @@ def blind(rng: np.random.Generator, crop: Array) -> Array:
     flat = np.full((side, side, 3), rng.choice([0, 8, 128, 255, rng.integers(256)]), np.uint8)
     noisy = _noisy(rng, flat, int(rng.choice([0, 3, 20, 74])), grey=rng.random() < 0.5)
     return cv2.resize(noisy, crop.shape[1::-1])
+
+
+def speckles(rng: np.random.Generator, size: Size, target: float) -> Array:
+    """A picture like a blind camera's, with 2 to 20 specks across a target of this size."""
+    width, height = np.ceil(np.multiply(size, np.exp(rng.uniform(0.7, 3)) / target)).astype(int)
+    return cv2.resize(rng.integers(0, 256, (height, width, 3), dtype=np.uint8), size)
 
 
 @dataclass(frozen=True)
