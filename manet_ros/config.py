@@ -163,6 +163,7 @@ class LoopSettings:
     regain_above: float = setting(0.5, "Confidence that ends LOST among look-alikes", 0.5, 1)
     regain_sightings: int = setting(2, "Sightings in a row that end a search", 1, 100)
     follow_motion: bool = setting(False, "Predict by the target's speed and the camera's turning")
+    growth_rate: float = setting(0.0, "Share of a change of size that is expected to recur", 0, 1)
 
     # Of the box head, which takes the place of the Gaussian candidates and the regression.
     instance_weight: float = setting(0.4, "Weight of the IA's score beside the head's", 0, 10)
@@ -221,14 +222,14 @@ REALTIME = replace(
     squareness=0.5,
     follow_above=0.1,
     follow_jump_above=0.25,
-    learn_above=0.6,
+    learn_above=0.75,
     jump_above=0.88,
     regain_above=0.88,
     follow_motion=True,
-    instance_weight=0.2,
+    growth_rate=0.2,
+    instance_weight=0.3,
     polish_weight=0.0,
     size_penalty=0.5,
-    size_rate=0.7,
     size_doubt=0.25,
     camera_contrast=2.0,
     template_interval=10,
@@ -248,7 +249,7 @@ REALTIME = replace(
     sample_interval=4,
     update_interval=4,
     update_iterations=1,
-    update_rate=3e-4,
+    update_rate=6e-4,
     optimizer="adamw",
     fc6_rate_factor=1.0,
     negative_pool=192,

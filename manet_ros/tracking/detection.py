@@ -21,6 +21,8 @@ VETO_FLOOR = 1e-4
 REPEAT_DISCOUNT = 0.3
 """A picture that is shown again is out of date."""
 SCORE_LIMIT = 15.0
+LEAST_SCORE = -3.0
+"""In the confidence: the IA is as sure that a changed target is none as that background is."""
 POLISH_BOXES = 24
 POLISH_SPREAD = 0.1
 HEAD_ERROR = 0.08
@@ -102,7 +104,7 @@ class HeadProposer:
                 1,
                 support,
                 log_odds((seen.quality[:, best] @ votes * known).max()),
-                votes @ scores,
+                max(votes @ scores, LEAST_SCORE),
                 min(np.sqrt(votes @ distance[best]), DISTANCE_LIMIT),
                 doubt.missed,
                 weights @ self._colours.strangeness(view.frame, found) if doubt.missed else 0,

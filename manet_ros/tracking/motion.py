@@ -19,6 +19,7 @@ LEAST_RESPONSE = 0.15
 LEAST_LIKENESS = 0.5
 SPEED_RATE = 0.3
 COASTING = 0.93
+GROWING = 0.9
 ERROR_RATE = 0.1
 CLEARLY_BETTER = 0.05
 """In target sizes."""
@@ -60,7 +61,9 @@ class Motion:
     """
 
     def __init__(self, settings: LoopSettings, frame: Frame, box: Array) -> None:
-        self._enabled = settings.follow_motion
+        self._enabled, self._growth_rate = settings.follow_motion, settings.growth_rate
+        self._growth = 0.0
+        """The logarithm of a frame's change of size."""
         self.box, self._size = box, frame.size
         self._guesses = np.tile(box, (2, 1))
         self._speeds, self._errors = np.zeros((2, 2)), np.zeros(2)
@@ -77,18 +80,23 @@ class Motion:
         elif self._enabled:
             self._guesses[:, :2] += self._speeds
             self._guesses[0, :2] += self._camera_shift(frame)
-            self._guesses = boxes.keep_in_image(self._guesses, frame.size)
+            sizes = self._guesses[:, 2:] * np.exp(self._growth)
+            grown = boxes.from_centre(boxes.centre(self._guesses), sizes)
+            self._guesses = boxes.keep_in_image(grown, frame.size)
+            self._growth *= GROWING
         in_scene, in_image = self._errors
         followed = in_scene - in_image > CLEARLY_BETTER * (self.box[2] + self.box[3]) / 2
         self.box = self._guesses[int(followed)].copy()
         self.coasted += 1
         if self.coasted > 1:
             self._speeds *= COASTING
+            self._growth = 0.0  # a target also shrinks as it goes behind something
 
     def correct(self, box: Array, jumped: bool) -> None:
         if jumped:
             self._speeds[:] = 0
         else:
+            self._growth += self._growth_rate * np.log(box[2:] / self.box[2:]).mean()
             surprises = (boxes.centre(box) - boxes.centre(self._guesses)) / self.coasted
             self._speeds += SPEED_RATE * surprises
             self._errors += ERROR_RATE * (np.linalg.norm(surprises, axis=1) - self._errors)

@@ -1,7 +1,10 @@
-"""While the target is LOST: where to look, which place is the best guess, and when to believe it."""
+"""While the target is LOST: where to look, the best guess so far, and when to believe it."""
 
 from collections import deque
 
+import numpy as np
+
+from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
 from manet_ros.imaging.frame import Frame
@@ -24,19 +27,20 @@ NEWS, SURVEY, REMEMBERED = 12, 15, 150
 """Looks: the last, which may show the target; the fewest and most that tell of strangers."""
 MARGIN = 0.9
 """In log odds, over the likeliest stranger."""
-LEAST_BAR = 0.55
+LEAST_BAR, UNBROKEN_BAR = 0.65, 0.55
+"""The confidence asked of a newcomer at least, and of a box that was followed all along."""
 
 
 class Recovery:
-    def __init__(self, settings: LoopSettings, search: Search | None, box: Array) -> None:
-        self._settings, self._search, self._lost_at = settings, search, box
-        self._moved, self._searches = False, 0
+    def __init__(self, settings: LoopSettings, search: Search | None, unbroken: bool) -> None:
+        """`unbroken`: the box has been followed, if unsurely, since it was last TRACKING."""
+        self._settings, self._search, self._unbroken = settings, search, unbroken
         self._seen: deque[float] = deque(maxlen=REMEMBERED)
+        self._confidence = 0.0  # of the last look at the best guess
         self._lead: Array | None = None
-        self._looks_at_lead = self._looks_afar = self._sightings = 0
+        self._lost_at, self._moved = np.zeros(4), False
+        self._searches = self._looks_afar = self._looks_at_lead = self._sightings = 0
         self._stay = FIRST_STAY
-        self.confidence = 0.0
-        """Of the last look at the best guess."""
 
     @property
     def regained(self) -> bool:
@@ -49,36 +53,45 @@ class Recovery:
             self._lost_at = guess
         if self._lead is not None:
             return self._lead
-        glimpsed = self.confidence > GLIMPSE_ABOVE
+        glimpsed = self._confidence > GLIMPSE_ABOVE
         due = self._looks_afar >= LOOKS_AFAR - glimpsed or (glimpsed and self._stay > 0)
         if self._search is None or self._sightings or due:
             return None
         self._searches += 1
         if self._moved and self._searches % BACK_EVERY == 0:
             return self._lost_at
-        return self._search.next_place(frame, self._lost_at)
+        sought = boxes.from_centre(boxes.centre(guess), self._lost_at[2:])
+        return self._search.next_place(frame, sought)
 
     def weigh(self, best: Proposal, afar: bool) -> bool:
         """Take in a look; returns whether it found a better guess afar."""
-        confidence = best.confidence
-        self._sightings = self._sightings + 1 if confidence > self._bar() else 0
+        confidence, worth_following = best.confidence, best.confidence > self._settings.follow_above
+        self._unbroken &= afar or worth_following
+        self._sightings = self._sightings + 1 if confidence > self._bar(afar) else 0
         self._seen.append(confidence)
-        to_beat = max(chance(log_odds(self.confidence) + LOYALTY), GUESS_ABOVE)
-        better = afar and (confidence > to_beat or self._sightings > 0)
-        self._moved |= better
-        self._stay = STAY if better else self._stay - 1
+
+        to_beat = max(chance(log_odds(self._confidence) + LOYALTY), GUESS_ABOVE)
+        better = afar and (self._sightings > 0 or (confidence > to_beat and not self._unbroken))
+        self._stay -= 1
+        if better:
+            self._moved, self._unbroken, self._stay = True, False, STAY
         if better or not afar:
-            self.confidence, self._looks_afar = confidence, 0
+            self._confidence, self._looks_afar = confidence, 0
         else:
             self._looks_afar += 1
-        promising = self._looks_afar and confidence > self._settings.follow_above
+
+        promising = self._looks_afar and worth_following
         self._looks_at_lead = (self._looks_at_lead + 1) % LOOKS_AT_A_LEAD if promising else 0
         self._lead = best.box if self._looks_at_lead else None
         return better
 
-    def _bar(self) -> float:
+    def _bar(self, afar: bool) -> float:
         """Where nothing has looked like the target for a while, a newcomer needs less proof."""
         strangers, strictest = list(self._seen)[:-NEWS], self._settings.regain_above
-        if len(strangers) < SURVEY:
-            return strictest
-        return min(max(chance(log_odds(max(strangers)) + MARGIN), LEAST_BAR), strictest)
+        if self._unbroken and not afar:
+            bar = UNBROKEN_BAR
+        elif len(strangers) < SURVEY:
+            bar = strictest
+        else:
+            bar = max(chance(log_odds(max(strangers)) + MARGIN), LEAST_BAR)
+        return min(bar, strictest)

@@ -1,5 +1,6 @@
 """Where to look for a lost target. The network affords one place a frame, so pixels choose it."""
 
+import math
 from collections import deque
 
 import cv2
@@ -40,7 +41,7 @@ class Search:
             known += RATE * (patch - known)
 
     def next_place(self, frame: Frame, box: Array) -> Array:
-        """The box that looks most like the target, of those not tried lately."""
+        """What looks most like the target, but is not in its box and was not tried lately."""
         tile, scale = divmod(self._turn, len(SCALES))
         self._turn += 1
         target = SCALES[scale] * box[2:]
@@ -53,7 +54,7 @@ class Search:
         origin = area[:2] + pixel * PATCH / 2
         # What was tried counts against a place, yet the target may since have come there.
         tried = np.zeros_like(likeness)
-        for centre, value in self._visited:
+        for centre, value in [*self._visited, (boxes.centre(box), math.inf)]:
             column, row = ((centre - origin) / pixel).round().astype(int).tolist()
             cv2.circle(tried, (column, row), PATCH, (value,), cv2.FILLED)
         column, row = cv2.minMaxLoc(likeness - tried)[3]

@@ -68,7 +68,8 @@ class Track:
         motion.predict(frame)
 
         if self._misses == settings.lost_after:
-            self._recovery = Recovery(settings, self._search, motion.box)
+            unbroken = motion.coasted == 1 and not self._jumped
+            self._recovery = Recovery(settings, self._search, unbroken)
         recovery = self._recovery if self._misses >= settings.lost_after else None
         afar = recovery.next_place(frame, motion.box) if recovery else None
         expected = motion.box if afar is None else afar

@@ -19,7 +19,7 @@ def _noisy(rng: np.random.Generator, image: Array, deviation: float, grey: bool)
 def blind(rng: np.random.Generator, crop: Array) -> Array:
     """The crop of a camera that is dark, blank or all noise."""
     side = int(len(crop) * rng.uniform(0.1, 1))
-    flat = np.full((side, side, 3), rng.choice([0, 8, 128, 255, rng.integers(256)]), np.uint8)
+    flat = np.full((side, side, 3), rng.choice([0, 8, 128, 255, int(rng.integers(256))]), np.uint8)
     noisy = _noisy(rng, flat, int(rng.choice([0, 3, 20, 74])), grey=rng.random() < 0.5)
     return cv2.resize(noisy, crop.shape[1::-1])
 

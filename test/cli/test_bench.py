@@ -1,7 +1,9 @@
 import json
 import re
 import sys
+import time
 from dataclasses import replace
+from itertools import chain, count
 
 import cv2
 import numpy as np
@@ -11,7 +13,7 @@ from helpers import ROOT
 
 from manet_ros.bench import contenders
 from manet_ros.bench.report import report
-from manet_ros.bench.stages import STAGES
+from manet_ros.bench.stages import STAGES, StageTimers
 from manet_ros.bench.trainer import trainer_figures
 from manet_ros.config import PAPER, TrainSettings
 from manet_ros.data.scene import generate_scene
@@ -37,9 +39,18 @@ def test_each_contender_is_timed_and_the_hardware_named(manet, sequence):
 
     stages = figures["realtime (cpu)"]["stages_ms"]
     assert list(stages) == list(STAGES)
-    assert stages["other"] >= 0, "a stage is counted twice"
     assert all(stages[name] for name in STAGES.keys() - {"search"}), "a stage is never reached"
     assert all(word in report(figures) for word in ["cpu: ", *figures, *stages])
+
+
+def test_no_time_is_counted_in_two_stages(monkeypatch, tracker, frames, truth):
+    for owner, name in chain(*STAGES.values()):  # so that the timers are taken off afterwards
+        monkeypatch.setattr(owner, name, getattr(owner, name))
+    timers, ticks = StageTimers(), count(step=10**6)
+    tracker.initialize(truth[0], **frames[0])
+    monkeypatch.setattr(time, "perf_counter_ns", ticks.__next__)
+    tracker.update(**frames[1])
+    assert sum(timers.means().values()) == next(ticks) / 10**6 - 1
 
 
 def test_the_paper_preset_is_timed_on_random_weights(manet, monkeypatch):

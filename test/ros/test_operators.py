@@ -3,7 +3,6 @@
 import math
 import subprocess
 
-import cv2
 import numpy as np
 import pytest
 from geometry_msgs.msg import Point, PointStamped, TwistStamped
@@ -76,9 +75,6 @@ def test_the_bearing_steers_the_example_gimbal(robot):
         {"rgb": texture(0, (640, 480)), "thermal": texture(1, (640, 480))},
         (400, 220, 40, 40),
     )
-    for image in images.values():
-        image //= 3
-        cv2.circle(image, (420, 240), 20, (255, 255, 255), cv2.FILLED)
     assert not robot.start(images, box).has_bearing
     once = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     lens = robot.node.create_publisher(CameraInfo, "camera/rgb/camera_info", once)

@@ -69,6 +69,29 @@ def test_a_scene_that_stands_still_is_not_a_frozen_camera(tracker):
     assert targets[-1].state is State.TRACKING and overlaps(targets, truth).min() > 0.7
 
 
+@pytest.mark.parametrize("grain", [4, 8, 16])
+def test_a_patch_of_random_texture_is_not_taken_for_a_blind_camera(tracker, grain):
+    truth = np.array([(100 + 3 * step, 100 + step, 48, 40) for step in range(20)])
+    frames = [{"rgb": texture(0, SIZE, grain), "thermal": texture(1, SIZE, grain)} for _ in truth]
+    for images, (x, y, w, h) in zip(frames, truth, strict=True):
+        for seed, image in enumerate(images.values(), start=2):
+            image[y : y + h, x : x + w] = texture(seed, (w, h), grain)
+    targets = follow(tracker, frames, truth[0])
+    assert targets[-1].state is State.TRACKING and overlaps(targets, truth).min() > 0.5
+
+
+def test_a_steady_growth_is_predicted_while_the_target_is_seen():
+    frame, box = plain_frame({"rgb": texture(0, SIZE)}), np.array([200.0, 120, 20, 30])
+    motion = Motion(REALTIME, frame, box)
+    for _ in range(15):
+        motion.predict(frame)
+        box = box * (1, 1, 1.05, 1.05)
+        motion.correct(box, jumped=False)
+    for _ in range(20):
+        motion.predict(frame)
+    assert 1.03 < motion.box[2] / box[2] < 1.1
+
+
 def test_a_camera_that_follows_the_target_does_not_mislead_the_prediction():
     def frame(step):
         """The scenery rushes by unevenly, while the target stays where it is in the image."""
