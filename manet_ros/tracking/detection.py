@@ -22,7 +22,7 @@ REPEAT_DISCOUNT = 0.3
 """A picture that is shown again is out of date."""
 SCORE_LIMIT = 15.0
 LEAST_SCORE = -3.0
-"""In the confidence: the IA is as sure that a changed target is none as that background is."""
+"""Of the IA in the confidence, since it rejects a changed target as firmly as background."""
 POLISH_BOXES = 24
 POLISH_SPREAD = 0.1
 HEAD_ERROR = 0.08

@@ -27,8 +27,9 @@ NEWS, SURVEY, REMEMBERED = 12, 15, 150
 """Looks: the last, which may show the target; the fewest and most that tell of strangers."""
 MARGIN = 0.9
 """In log odds, over the likeliest stranger."""
-LEAST_BAR, UNBROKEN_BAR = 0.65, 0.55
-"""The confidence asked of a newcomer at least, and of a box that was followed all along."""
+LEAST_BAR = 0.55
+WHOLE = (1, 1)
+"""The place of the loss is kept in fractions of the image, whose resolution may change."""
 
 
 class Recovery:
@@ -50,7 +51,7 @@ class Recovery:
     def next_place(self, frame: Frame, guess: Array) -> Array | None:
         """None for the best guess."""
         if not self._moved:
-            self._lost_at = guess
+            self._lost_at = boxes.rescale(guess, frame.size, WHOLE)
         if self._lead is not None:
             return self._lead
         glimpsed = self._confidence > GLIMPSE_ABOVE
@@ -58,10 +59,10 @@ class Recovery:
         if self._search is None or self._sightings or due:
             return None
         self._searches += 1
+        lost_at = boxes.rescale(self._lost_at, WHOLE, frame.size)
         if self._moved and self._searches % BACK_EVERY == 0:
-            return self._lost_at
-        sought = boxes.from_centre(boxes.centre(guess), self._lost_at[2:])
-        return self._search.next_place(frame, sought)
+            return lost_at
+        return self._search.next_place(frame, boxes.from_centre(boxes.centre(guess), lost_at[2:]))
 
     def weigh(self, best: Proposal, afar: bool) -> bool:
         """Take in a look; returns whether it found a better guess afar."""
@@ -89,7 +90,7 @@ class Recovery:
         """Where nothing has looked like the target for a while, a newcomer needs less proof."""
         strangers, strictest = list(self._seen)[:-NEWS], self._settings.regain_above
         if self._unbroken and not afar:
-            bar = UNBROKEN_BAR
+            bar = LEAST_BAR
         elif len(strangers) < SURVEY:
             bar = strictest
         else:

@@ -1,6 +1,5 @@
 """Where to look for a lost target. The network affords one place a frame, so pixels choose it."""
 
-import math
 from collections import deque
 
 import cv2
@@ -21,6 +20,8 @@ TILE = 192
 BLOB, AROUND = (5, 5), (17, 17)
 """In thumbnail pixels: the target's core, and what it should stand out from."""
 REMEMBERED = 24
+RULED_OUT = 100.0
+"""More than any likeness."""
 RATE = 0.1
 
 
@@ -54,7 +55,7 @@ class Search:
         origin = area[:2] + pixel * PATCH / 2
         # What was tried counts against a place, yet the target may since have come there.
         tried = np.zeros_like(likeness)
-        for centre, value in [*self._visited, (boxes.centre(box), math.inf)]:
+        for centre, value in [*self._visited, (boxes.centre(box), RULED_OUT)]:
             column, row = ((centre - origin) / pixel).round().astype(int).tolist()
             cv2.circle(tried, (column, row), PATCH, (value,), cv2.FILLED)
         column, row = cv2.minMaxLoc(likeness - tried)[3]

@@ -52,11 +52,12 @@ def test_the_best_guess_moves_only_for_a_clearly_better_place():
     assert look(recovery, 0.7, afar=True)
 
 
-def test_the_place_of_the_loss_is_looked_at_again_after_the_guess_has_moved():
+def test_the_place_of_the_loss_is_looked_at_again_even_at_another_resolution():
     recovery, places = lost(), []
+    larger = plain_frame({"rgb": texture(0, (640, 480))})
     recovery.next_place(FRAME, BOX)
     assert look(recovery, 0.5, afar=True)
     for _ in range(10):
-        places.append(recovery.next_place(FRAME, BOX + np.array([150, 0, 0, 0])))
+        places.append(recovery.next_place(larger, BOX + np.array([150, 0, 0, 0])))
         look(recovery, 0.0, afar=places[-1] is not None)
-    assert any(np.array_equal(place, BOX) for place in places)
+    assert any(place is not None and np.allclose(place, 2 * BOX) for place in places)
