@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers import follow, overlaps, texture
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from manet_ros import State, Tracker
@@ -37,11 +37,15 @@ def test_a_crop_at_full_size_is_exact(x, y):
 
 
 @given(st.floats(0, 80), st.floats(20, 170), st.sampled_from([8, 33, 129]))
+@example(0.0, 20.0, 129)
 def test_a_crop_of_any_scale_stays_in_place(x, width, side):
     ramp = np.tile(np.arange(256, dtype=np.uint8), (256, 1))
     crop = plain_frame({"rgb": ramp}).crop("rgb", np.array([x, 40, width, 100]), (side, side))
     expected = x + (np.arange(side) + 0.5) * width / side - 0.5
-    assert crop[side // 2, 1:-1, 0] == pytest.approx(expected[1:-1], abs=1.01)
+    row, inside = crop[side // 2, 1:-1, 0], expected[1:-1] >= 0
+    assert row[inside] == pytest.approx(expected[1:-1][inside], abs=1.01)
+    # Left of the first pixel's centre, the grey beyond the image is mixed in.
+    assert row[~inside] == pytest.approx(-128 * expected[1:-1][~inside], abs=3)
 
 
 def test_a_narrow_range_with_a_hot_pixel_fills_the_scale():
