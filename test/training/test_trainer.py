@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import sys
@@ -105,10 +106,15 @@ def test_a_run_killed_in_each_stage_resumes_to_the_same_result(manet, material, 
     command += ["--joint-batches", 6]
     manet(*command, "--out", tmp_path / "whole")
     state, command = tmp_path / "cut" / "resume.state", [*command, "--out", tmp_path / "cut"]
+
+    def stage_saved():
+        """From a copy: safetensors opens a file twice, and the trainer may replace it between."""
+        return read_tensors(shutil.copyfile(state, tmp_path / "copy"))[1]["stage"]
+
     for stage in ("joint", "ga", "ma", "head"):
         run = [sys.executable, "-m", "manet_ros", *map(str, command), "--save-every", "1"]
         with subprocess.Popen(run) as trainer:
-            while not (state.exists() and read_tensors(state)[1]["stage"] == stage):
+            while not (state.exists() and stage_saved() == stage):
                 assert trainer.poll() is None
                 time.sleep(0.05)
             trainer.kill()
@@ -164,12 +170,12 @@ def test_some_crops_are_aimed_at_another_object_of_the_same_picture(tmp_path):
     picture[90:110, 50:70] = picture[90:110, 530:550] = 0
     write_image(tmp_path / "twins.png", picture)
     (tmp_path / "twins.txt").write_text("0 .1 .5 .033 .1\n0 .9 .5 .033 .1\n")
-    settings = TrainSettings(batch_clips=30)
+    settings = TrainSettings(batch_clips=90)
     domains = Domains.open((str(tmp_path),), settings.modalities, 1)
     clips = ClipMaker(domains, load_network("auto", ""), settings)(0)
     offsets = (clips.boxes[:, :2] / clips.boxes[:, 2:3]).abs()  # in widths; the twin is 24 away
     at_twin = (offsets[:, 0] > 17) & (offsets[:, 1] < 3.5)
-    assert at_twin.sum() > 6 and not clips.present[at_twin].any()
+    assert at_twin.sum() > 15 and not clips.present[at_twin].any()
 
 
 @pytest.mark.parametrize(
