@@ -59,11 +59,13 @@ class Localisation(Objective):
         head, device = self.network.head, self.device
         assert head is not None
         maps = self.maps(clips.crops)
-        frames, slots = clips.templates.to(device), torch.arange(TEMPLATES, device=device)
+        rows = (clips.templates * TEMPLATES + torch.arange(TEMPLATES)).flatten().to(device)
         with self.autocast(head.precision(maps.dtype)):
             cells = head.read(maps)
             templates = head.template(cells.keys, clips.template_boxes.to(device))
-            found = head(cells, [keys[frames, slots] for keys in templates])
+            # Indexing by a tensor would add up its gradients in the order that threads finish.
+            chosen = [keys.flatten(0, 1).index_select(0, rows).view_as(keys) for keys in templates]
+            found = head(cells, chosen)
         return _localisation_loss(
             found, head.places, clips.boxes.to(device), clips.present.to(device)
         )
