@@ -57,7 +57,7 @@ class Detections:
 
 
 def with_length(keys: Tensor, length: float) -> Tensor:
-    lengths = torch.linalg.vector_norm(keys, dim=2, keepdim=True)
+    lengths = torch.linalg.vector_norm(keys, dim=-1, keepdim=True)
     return keys * (length / (lengths + 1e-3)).to(keys.dtype)
 
 

@@ -8,13 +8,14 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from manet_ros.data.pairing import Pair
-from manet_ros.imaging.frame import Frame
+from manet_ros.imaging.frame import Frame, Images
 from manet_ros.msg import Target
 from manet_ros.ros.cameras import Cameras
 from manet_ros.ros.health import Health
 from manet_ros.ros.mailbox import Job, Mailbox
 from manet_ros.ros.messages import stamp_of, to_target_message
 from manet_ros.ros.overlay import Overlay
+from manet_ros.target import Target as Found
 from manet_ros.tracking.tracker import Tracker
 
 
@@ -58,14 +59,18 @@ class Worker:
             self._publish(stale)
 
     def _answer(self, job: Job[Pair]) -> None:
-        tracker, cameras = self._tracker, self._cameras
-        images, target = cameras.images(job.frame), None
+        tracker, images = self._tracker, self._cameras.images(job.frame)
         if job.first_box is not None:
-            target = tracker.start(job.first_box, images, self.frame)
+            self._send(job, images, tracker.start(job.first_box, images, self.frame))
         elif job.track_id:
-            target = tracker.update(**images)
-        self.frame = frame = tracker.frame if target else tracker.rig.frame(images, self.frame)
+            with tracker.updating(images) as target:
+                self._send(job, images, target)
+        else:
+            self._send(job, images, None)
 
+    def _send(self, job: Job[Pair], images: Images, target: Found | None) -> None:
+        tracker, cameras = self._tracker, self._cameras
+        self.frame = frame = tracker.frame if target else tracker.rig.frame(images, self.frame)
         header = Header(
             stamp=stamp_of(job.frame), frame_id=cameras.frame_ids.get(frame.reference, "")
         )

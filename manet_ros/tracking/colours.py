@@ -12,7 +12,8 @@ LEVELS = 8
 CORE = 0.75
 """Of a box's sides: its corners are mostly background."""
 SURROUNDINGS = 3.6
-RATE = 0.3
+RATE, INTERVAL = 0.3, 10
+"""Colours change slowly, so they are learned from one sighting in so many."""
 TOLERATED = 0.35
 """A box that holds this share of the target's own colours is no stranger."""
 FLOOR = 0.05
@@ -38,12 +39,15 @@ class Colours:
     def __init__(self) -> None:
         self._histograms: dict[str, Array] = {}
         """By camera: the share of each colour in the target, and in its surroundings."""
+        self._sightings = 0
 
     def learn(self, frame: Frame, box: Array) -> None:
         for camera in frame.images:
-            seen = np.stack([_histogram(frame, camera, box, s) for s in (CORE, SURROUNDINGS)])
-            known = self._histograms.setdefault(camera, seen)
-            known += RATE * (seen - known)
+            if camera not in self._histograms or self._sightings % INTERVAL == 0:
+                seen = np.stack([_histogram(frame, camera, box, s) for s in (CORE, SURROUNDINGS)])
+                known = self._histograms.setdefault(camera, seen)
+                known += RATE * (seen - known)
+        self._sightings += 1
 
     def of_target(self, camera: str) -> Array:
         return np.asarray(self._histograms[camera][0])

@@ -67,13 +67,14 @@ class HeadProposer:
         self._rng, self._weigh_cameras = rng, weigh
         self._templates = Templates(encoder)
         self._first_size = box[2:] / view.frame.size
-        self._colours, self._confirmed, self._template_age = colours, 0, 0
+        self._colours, self._template_age = colours, 0
+        self._seen = Opinions.of(view)
         self.confirm(view, box, clear=True)
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings = self._settings
         view = self._encoder.look(frame, expected, self._templates.of(tuple(frame.images)))
-        seen = Opinions.of(view)
+        self._seen = seen = Opinions.of(view)
         # A camera that joined late has no say until the target has been confirmed in it.
         known = np.array([name in self._templates for name in view.frame.images])
         sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
@@ -123,20 +124,17 @@ class HeadProposer:
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         settings = self._settings
         new_camera = not all(name in self._templates for name in view.frame.images)
-        if new_camera or self._confirmed % settings.template_interval == 0:
-            self._colours.learn(view.frame, box)
-        self._confirmed += 1
+        self._colours.learn(view.frame, box)
         self._template_age += 1
         soon = clear and self._template_age >= settings.clear_interval
         if new_camera or soon or self._template_age >= settings.template_interval:
             self._templates.renew(view, box, settings.template_rate)
             self._template_age = 0
 
-    def rivals(self, view: View, box: Array) -> Array:
-        seen = Opinions.of(view)
-        places = seen.boxes.reshape(-1, 4)
+    def rivals(self, box: Array) -> Array:
+        places, chances = self._seen.boxes.reshape(-1, 4), self._seen.chances.ravel()
         apart = boxes.overlap(places, box) < RIVAL_OVERLAP
-        return places[apart][np.argsort(-seen.chances.ravel()[apart])[: self._settings.rivals]]
+        return places[apart][np.argsort(-chances[apart])[: self._settings.rivals]]
 
     def _polished(self, view: View, score: Scorer, found: Array, expected: Array) -> Array:
         """Let the IA, which knows this target from its neighbours, move the head's edges."""

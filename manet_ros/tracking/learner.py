@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import Tensor
 
-from manet_ros.model.adapters import GRADIENT_CLIP, binary_loss
+from manet_ros.model.adapters import binary_loss
 from manet_ros.model.devices import fast_dtype
 from manet_ros.model.network import Network
 from manet_ros.tracking.descent import Descent
@@ -26,8 +26,7 @@ class Learner:
         network.by_camera(self._adapter.fc4.weight).mul_(network.cameras_in(positives).any(dim=0))
         self._adapter.requires_grad_(True)
         fc4, fc5, fc6 = (layer.parameters() for layer in self._adapter.children())
-        self._hidden = Descent(settings.optimizer, [*fc4, *fc5])
-        self._last = Descent(settings.optimizer, [*fc6])
+        self._descent = Descent(settings.optimizer, [*fc4, *fc5], [*fc6])
 
         first = SampleMemory(len(positives), positives), SampleMemory(len(negatives), negatives)
         self._learn(*first, settings.first_iterations, settings.first_rate)
@@ -72,10 +71,9 @@ class Learner:
             pool = negatives.draw(settings.negative_pool, self._generator)
             with torch.autocast(pool.device.type, self._fast, enabled=self._fast != torch.float32):
                 hardest = self.score(pool).topk(min(settings.batch_negatives, len(pool))).indices
-            batch = self._drop_cameras(torch.cat([target, pool[hardest]]), self._generator)
+            batch = torch.cat([target, pool.index_select(0, hardest)])
+            batch = self._drop_cameras(batch, self._generator)
             with torch.enable_grad():
                 scores = self._adapter(batch, noise=self._generator)
-                binary_loss(scores[: len(target)], scores[len(target) :]).backward()
-            torch.nn.utils.clip_grad_norm_(self._adapter.parameters(), GRADIENT_CLIP)
-            self._hidden.step(rate)
-            self._last.step(rate * settings.fc6_rate_factor)
+                loss = binary_loss(*scores.split([len(target), len(hardest)]))
+            self._descent.step(loss, rate, rate * settings.fc6_rate_factor)

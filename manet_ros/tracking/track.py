@@ -1,5 +1,8 @@
 """The tracking loop, for one target from its first frame on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -60,17 +63,16 @@ class Track:
         self._recovery: Recovery | None = None
         self.target = self._answer(box, 1.0, dict.fromkeys(frame.images, 1 / len(frame.images)))
 
-    def follow(self, frame: Frame) -> Target:
+    @contextmanager
+    def follow(self, frame: Frame) -> Iterator[Target]:
+        """The target in the next frame, which is learned from once the block has ended."""
         settings, motion = self._settings, self._motion
         self.frame = frame
         self._frames += 1
         frame = self._freezes.without_frozen(frame, motion.box)
         motion.predict(frame)
 
-        if self._misses == settings.lost_after:
-            unbroken = motion.coasted == 1 and not self._jumped
-            self._recovery = Recovery(settings, self._search, unbroken)
-        recovery = self._recovery if self._misses >= settings.lost_after else None
+        recovery = self._recovery
         afar = recovery.next_place(frame, motion.box) if recovery else None
         expected = motion.box if afar is None else afar
         doubt = Doubt(self._misses > 0, motion.coasted - 1 if afar is None else self._misses)
@@ -90,21 +92,25 @@ class Track:
         self._jumped = not found and (self._jumped or (followed and not on_course))
         if found or followed:
             motion.correct(best.box, jumped=bool(recovery) and not on_course)
-        motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
-
-        if found and best.confidence > settings.learn_above:
-            self._learn(best)
-        elif self._adapt and settings.update_after_miss and not recovery and not found:
-            self._learner.update(long_term=False)
-
-        if found or followed:
             confidence = best.confidence if found else min(best.confidence, TRACKING_ABOVE)
             self.target = self._answer(best.answer, confidence, best.weights)
         else:  # the confidence must be that of the box reported, not of the one turned down
             unseen = settings.follow_above / motion.coasted
             confidence = unseen if afar is None else FADING * self.target.confidence
             self.target = self._answer(motion.box, confidence, best.weights)
-        return self.target
+        yield self.target
+
+        motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
+        if found:
+            self._recovery = None
+            if best.confidence > settings.learn_above:
+                self._learn(best)
+        elif not recovery:
+            if self._adapt and settings.update_after_miss:
+                self._learner.update(long_term=False)
+            if self._misses >= settings.lost_after:
+                unbroken = motion.coasted == 0 and not self._jumped
+                self._recovery = Recovery(settings, self._search, unbroken)
 
     def _learn(self, best: Proposal) -> None:
         settings, sampler, view, box = self._settings, self._sampler, best.view, best.box
@@ -116,7 +122,7 @@ class Track:
         if self._adapt:
             near = sampler.positives(box, settings.positives)
             away = sampler.negatives(box, settings.negatives, settings.negative_overlap)
-            away = np.concatenate([self._proposer.rivals(view, box), away])[: len(away)]
+            away = np.concatenate([self._proposer.rivals(box), away])[: len(away)]
             features = view.features(np.concatenate([near, away]))
             self._learner.remember(features[: len(near)], features[len(near) :])
             if self._frames % settings.update_interval == 0:

@@ -91,12 +91,16 @@ class Tracker:
         self, rgb: Array | None = None, thermal: Array | None = None, **others: Array | None
     ) -> Target:
         """Find the target in the next frame."""
+        with self.updating({"rgb": rgb, "thermal": thermal, **others}) as target:
+            return target
+
+    @contextmanager
+    def updating(self, images: Mapping[str, Array | None]) -> Iterator[Target]:
+        """As `update`, but learning waits for the block, so the target can be sent on first."""
         track = self._current_track()
-        images = {"rgb": rgb, "thermal": thermal, **others}
-        box = np.array(track.target.box)
-        frame = self.rig.frame(images, track.frame, box)
-        with self._own_torch_modes(), self._encoder.threads():
-            return track.follow(frame)
+        frame = self.rig.frame(images, track.frame, np.array(track.target.box))
+        with self._own_torch_modes(), self._encoder.threads(), track.follow(frame) as target:
+            yield target
 
     @property
     def frame(self) -> Frame:

@@ -74,11 +74,12 @@ class Encoder:
 
     @contextmanager
     def threads(self) -> Iterator[None]:
-        """Give torch's threads to the runtime: they spin when idle, and would take its cores."""
+        """Hold torch to one thread while it has only the IA to run; the runtime gets the rest."""
         count = torch.get_num_threads()
         if self._runtime:
             self._runtime.threads = count
-            torch.set_num_threads(1)
+        if self._runtime or self.instance_device != self._device:
+            torch.set_num_threads(1)  # idle threads spin, and would take the runtime's cores
         try:
             yield
         finally:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from manet_ros import boxes
 from manet_ros.config import PAPER, REALTIME
 from manet_ros.imaging.rig import plain_frame
-from manet_ros.model.adapters import MOMENTUM, WEIGHT_DECAY
+from manet_ros.model.adapters import GRADIENT_CLIP, MOMENTUM, WEIGHT_DECAY
 from manet_ros.tracking.colours import Colours
 from manet_ros.tracking.descent import Descent
 from manet_ros.tracking.memory import SampleMemory
@@ -77,18 +78,20 @@ def test_the_search_soon_reaches_a_target_of_another_size_and_pose(scale):
 
 @pytest.mark.parametrize("kind", ["sgd", "adamw"])
 def test_descent_steps_as_torchs_own_optimisers_do(kind):
-    ours, theirs = (torch.linspace(-1, 2, 6).requires_grad_() for _ in range(2))
-    descent, common = Descent(kind, [ours]), {"lr": 0.1, "weight_decay": WEIGHT_DECAY}
+    ours, theirs = ([torch.linspace(-1, 2, n).requires_grad_() for n in (6, 3)] for _ in range(2))
+    descent = Descent(kind, ours[:1], ours[1:])
+    groups = [{"params": theirs[:1], "lr": 0.1}, {"params": theirs[1:], "lr": 0.2}]
     optimizer = {
-        "sgd": torch.optim.SGD([theirs], momentum=MOMENTUM, **common),
-        "adamw": torch.optim.AdamW([theirs], **common),
-    }[kind]
-    for _ in range(5):
-        (ours.cos().sum() + theirs.cos().sum()).backward()
-        descent.step(0.1)
+        "sgd": partial(torch.optim.SGD, momentum=MOMENTUM),
+        "adamw": torch.optim.AdamW,
+    }[kind](groups, weight_decay=WEIGHT_DECAY)
+    for scale in (1, 100, 1, 100, 1):  # the large gradients are clipped
+        descent.step(scale * torch.cat(ours).cos().sum(), 0.1, 0.2)
+        (scale * torch.cat(theirs).cos().sum()).backward()
+        torch.nn.utils.clip_grad_norm_(theirs, GRADIENT_CLIP)
         optimizer.step()
         optimizer.zero_grad()
-    assert torch.allclose(ours, theirs)
+    assert torch.allclose(torch.cat(ours), torch.cat(theirs), atol=1e-5)
 
 
 def test_tracking_does_not_load_torchs_compiler():
