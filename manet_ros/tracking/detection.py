@@ -1,6 +1,6 @@
 """The trained proposer: the box head looks through each camera, and the IA weighs its boxes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,13 +9,12 @@ from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
 from manet_ros.model.head import OPINION
 from manet_ros.tracking.colours import Colours
-from manet_ros.tracking.proposals import Doubt, Proposal, Scorer, chance, log_odds
+from manet_ros.tracking.neighbour import Neighbour
+from manet_ros.tracking.proposals import SAME_OBJECT, Doubt, Proposal, Scorer, chance, log_odds
 from manet_ros.tracking.templates import Templates
 from manet_ros.tracking.views import Encoder, RegionView, View
 
 CANDIDATES = 24
-SAME_OBJECT = 0.5
-"""Boxes that overlap by more are opinions about one object."""
 VETO_FLOOR = 1e-4
 """No camera can rate a cell lower than this, so none can overrule one that sees the target."""
 REPEAT_DISCOUNT = 0.3
@@ -32,6 +31,12 @@ SMALL_CHANGE = 0.3
 CLEAR_SUPPORT, CLEAR_SCORE = 4.5, 3.0
 """Log odds, of the head and of the IA."""
 RIVAL_OVERLAP = 0.2
+NEIGHBOUR_SHARE = 0.002
+"""Of its chance, this much is left to a known look-alike."""
+OTHERS_SHARE = 0.3
+"""While TRACKING, chances elsewhere count this much against the box, beside that of absence."""
+WIDENING = 0.5
+"""Of the squared distance that the target may be off course, for each frame unseen."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,11 @@ class Opinions:
         places = table[..., 2:] * (width, height, width, height) + (x, y, 0, 0)
         return cls(table[..., 0], places, table[..., 1])
 
+    def discounting(self, cells: Array, share: float) -> "Opinions":
+        """These cells keep only a share of their chances; the rest, and absence, gain alike."""
+        taken = self.chances * cells * (1 - share)
+        return replace(self, chances=(self.chances - taken) / (1 - taken.sum(1, keepdims=True)))
+
 
 class HeadProposer:
     def __init__(
@@ -65,7 +75,7 @@ class HeadProposer:
     ) -> None:
         self._encoder, self._settings = encoder, encoder.network.settings
         self._rng, self._weigh_cameras = rng, weigh
-        self._templates = Templates(encoder)
+        self._templates, self._neighbour = Templates(encoder), Neighbour()
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
         self._seen = Opinions.of(view)
@@ -86,7 +96,11 @@ class HeadProposer:
         reach = boxes.reach(expected, settings.squareness)
         distance = (((boxes.centre(fused) - boxes.centre(expected)) / reach) ** 2).sum(axis=1)
         distance += settings.size_penalty * (np.log(fused[:, 2:] / expected[2:]) ** 2).sum(axis=1)
-        distance /= 1 + doubt.coasted
+        distance /= 1 + WIDENING * doubt.coasted
+        lost = doubt.coasted >= settings.lost_after  # its last size and neighbour then say little
+        if not lost:
+            neighbour = self._neighbour.among(fused, expected)
+            seen = seen.discounting(neighbour, NEIGHBOUR_SHARE)
         likelihood = weights @ np.log(seen.chances + VETO_FLOOR)
         ranks = likelihood - settings.distance_penalty * distance
 
@@ -99,6 +113,8 @@ class HeadProposer:
         if settings.polish_weight:
             found = self._polished(view, score, found, expected)
 
+        if not doubt.missed:
+            seen = seen.discounting(~agrees, OTHERS_SHARE)
         support = log_odds(weights @ ((seen.chances * agrees).sum(axis=1) * known))
         evidence = np.array(
             [
@@ -113,7 +129,9 @@ class HeadProposer:
         )
         worth = (doubt.missed and settings.weights_after_miss) or settings.evidence_weights
         confidence = chance(evidence @ worth) * known.any()
-        lost = doubt.coasted >= settings.lost_after  # and then its last size says little
+        if not lost:
+            target = found if confidence > settings.follow_above else None
+            self._neighbour.note(fused, weights @ self._seen.chances, expected, target)
         belief = confidence**0.5 if lost else settings.size_rate * confidence
         size = expected[2:] * (found[2:] / expected[2:]) ** belief
         box = boxes.from_centre(boxes.centre(found), size)

@@ -9,6 +9,7 @@ from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
 from manet_ros.imaging.frame import Frame
+from manet_ros.tracking.proposals import ON_COURSE
 
 SIDE = 64
 SURROUNDINGS = 10
@@ -91,6 +92,10 @@ class Motion:
         if self.coasted > 1:
             self._speeds *= COASTING
             self._growth = 0.0  # a target also shrinks as it goes behind something
+
+    def expects(self, box: Array) -> bool:
+        """By either guess: lines in the scene can feign a turn of the camera, or hide one."""
+        return bool(boxes.overlap(self._guesses, box).max() > ON_COURSE)
 
     def correct(self, box: Array, jumped: bool) -> None:
         if jumped:

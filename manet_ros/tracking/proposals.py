@@ -16,6 +16,10 @@ from manet_ros.tracking.regression import BoxRegressor
 from manet_ros.tracking.sampling import Sampler
 from manet_ros.tracking.views import Encoder, View
 
+SAME_OBJECT = 0.5
+"""Boxes that overlap by more are opinions about one object."""
+ON_COURSE = 0.2
+"""A box that overlaps the expected one by less has jumped."""
 FINE_SPREAD = 0.15
 Scorer = Callable[[Tensor], Tensor]
 

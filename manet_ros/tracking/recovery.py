@@ -33,11 +33,13 @@ WHOLE = (1, 1)
 
 
 class Recovery:
-    def __init__(self, settings: LoopSettings, search: Search | None, unbroken: bool) -> None:
+    def __init__(
+        self, settings: LoopSettings, search: Search | None, unbroken: bool, confidence: float
+    ) -> None:
         """`unbroken`: the box has been followed, if unsurely, since it was last TRACKING."""
         self._settings, self._search, self._unbroken = settings, search, unbroken
         self._seen: deque[float] = deque(maxlen=REMEMBERED)
-        self._confidence = 0.0  # of the last look at the best guess
+        self._confidence = confidence  # of the last look at the best guess
         self._lead: Array | None = None
         self._lost_at, self._moved = np.zeros(4), False
         self._searches = self._looks_afar = self._looks_at_lead = self._sightings = 0

@@ -25,8 +25,6 @@ from manet_ros.tracking.views import Encoder, View
 
 FIRST_VIEW_SPREAD = 0.5
 TRACKING_ABOVE = 0.5
-ON_COURSE = 0.2
-"""A box that overlaps the expected one by less has jumped."""
 FADING = 0.8
 """Of the confidence in the best guess, for each look elsewhere."""
 
@@ -79,7 +77,7 @@ class Track:
         best = self._proposer.propose(frame.seeing(expected), self._learner.score, expected, doubt)
 
         # When a target vanishes, the best box jumps to a neighbour; so a jump must be surer.
-        on_course = afar is None and boxes.overlap(best.box, expected) > ON_COURSE
+        on_course = afar is None and motion.expects(best.box)
         follow_above = settings.follow_above if on_course else settings.follow_jump_above
         followed = afar is None and best.confidence > follow_above
         if recovery:
@@ -110,7 +108,8 @@ class Track:
                 self._learner.update(long_term=False)
             if self._misses >= settings.lost_after:
                 unbroken = motion.coasted == 0 and not self._jumped
-                self._recovery = Recovery(settings, self._search, unbroken)
+                glimpse = best.confidence if followed else 0.0
+                self._recovery = Recovery(settings, self._search, unbroken, glimpse)
 
     def _learn(self, best: Proposal) -> None:
         settings, sampler, view, box = self._settings, self._sampler, best.view, best.box

@@ -14,10 +14,10 @@ from manet_ros.tracking.search import Search
 FRAME, BOX = plain_frame({"rgb": texture(0, (320, 240))}), np.array([100.0, 100, 20, 30])
 
 
-def lost(unbroken=False):
+def lost(unbroken=False, confidence=0.0):
     colours = Colours()
     colours.learn(FRAME, BOX)
-    return Recovery(REALTIME, Search(colours, FRAME, BOX), unbroken)
+    return Recovery(REALTIME, Search(colours, FRAME, BOX), unbroken, confidence)
 
 
 def look(recovery, confidence, afar=False):
@@ -50,6 +50,10 @@ def test_the_best_guess_moves_only_for_a_clearly_better_place():
     look(recovery, 0.4)
     assert not look(recovery, 0.5, afar=True)
     assert look(recovery, 0.7, afar=True)
+
+
+def test_a_box_that_was_being_followed_is_not_given_up_for_a_weaker_one():
+    assert not look(lost(confidence=0.7), 0.5, afar=True)
 
 
 def test_the_place_of_the_loss_is_looked_at_again_even_at_another_resolution():
