@@ -1,18 +1,16 @@
 """The trained proposer: the box head looks through each camera, and the IA weighs its boxes."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
-from manet_ros.model.head import OPINION
 from manet_ros.tracking.colours import Colours
 from manet_ros.tracking.neighbour import Neighbour
+from manet_ros.tracking.opinions import Opinions
 from manet_ros.tracking.proposals import SAME_OBJECT, Doubt, Proposal, Scorer, chance, log_odds
 from manet_ros.tracking.templates import Templates
-from manet_ros.tracking.views import Encoder, RegionView, View
+from manet_ros.tracking.views import Encoder, View
 
 CANDIDATES = 24
 VETO_FLOOR = 1e-4
@@ -31,36 +29,13 @@ SMALL_CHANGE = 0.3
 CLEAR_SUPPORT, CLEAR_SCORE = 4.5, 3.0
 """Log odds, of the head and of the IA."""
 RIVAL_OVERLAP = 0.2
-NEIGHBOUR_SHARE = 0.002
-"""Of its chance, this much is left to a known look-alike."""
+NEIGHBOUR_SHARE = 1e-5
+"""Of its chance, a known look-alike keeps just more than rounding errors."""
+RULED_OUT = 100.0
 OTHERS_SHARE = 0.3
 """While TRACKING, chances elsewhere count this much against the box, beside that of absence."""
 WIDENING = 0.5
 """Of the squared distance that the target may be off course, for each frame unseen."""
-
-
-@dataclass(frozen=True)
-class Opinions:
-    """Cameras x cells: the chance of the target's centre, its box, and that box's quality."""
-
-    chances: Array
-    boxes: Array
-    quality: Array
-
-    @classmethod
-    def of(cls, view: View) -> "Opinions":
-        assert isinstance(view, RegionView)
-        table = (
-            view.table.numpy()[..., -OPINION:].astype(float).reshape(len(view.table), -1, OPINION)
-        )
-        x, y, width, height = view.area.tolist()
-        places = table[..., 2:] * (width, height, width, height) + (x, y, 0, 0)
-        return cls(table[..., 0], places, table[..., 1])
-
-    def discounting(self, cells: Array, share: float) -> "Opinions":
-        """These cells keep only a share of their chances; the rest, and absence, gain alike."""
-        taken = self.chances * cells * (1 - share)
-        return replace(self, chances=(self.chances - taken) / (1 - taken.sum(1, keepdims=True)))
 
 
 class HeadProposer:
@@ -87,22 +62,17 @@ class HeadProposer:
         self._seen = seen = Opinions.of(view)
         # A camera that joined late has no say until the target has been confirmed in it.
         known = np.array([name in self._templates for name in view.frame.images])
-        sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
-        repeats = np.array([view.frame.repeats.get(name, 0) for name in view.frame.images])
-        weights = _shares(known * sight**settings.camera_contrast * REPEAT_DISCOUNT**repeats)
+        weights, fused = self._fused(seen, view.frame, known)
 
-        trust = _shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
-        fused = (trust[..., None] * seen.boxes).sum(axis=0)
         reach = boxes.reach(expected, settings.squareness)
         distance = (((boxes.centre(fused) - boxes.centre(expected)) / reach) ** 2).sum(axis=1)
         distance += settings.size_penalty * (np.log(fused[:, 2:] / expected[2:]) ** 2).sum(axis=1)
         distance /= 1 + WIDENING * doubt.coasted
         lost = doubt.coasted >= settings.lost_after  # its last size and neighbour then say little
-        if not lost:
-            neighbour = self._neighbour.among(fused, expected)
-            seen = seen.discounting(neighbour, NEIGHBOUR_SHARE)
+        neighbour = self._neighbour.among(fused, expected) & (not lost)
+        seen = seen.discounting(neighbour, NEIGHBOUR_SHARE)
         likelihood = weights @ np.log(seen.chances + VETO_FLOOR)
-        ranks = likelihood - settings.distance_penalty * distance
+        ranks = likelihood - settings.distance_penalty * distance - RULED_OUT * neighbour
 
         best = np.argpartition(-ranks, CANDIDATES)[:CANDIDATES]
         scores = score(view.features(fused[best])).cpu().numpy().clip(-SCORE_LIMIT, SCORE_LIMIT)
@@ -153,6 +123,14 @@ class HeadProposer:
         places, chances = self._seen.boxes.reshape(-1, 4), self._seen.chances.ravel()
         apart = boxes.overlap(places, box) < RIVAL_OVERLAP
         return places[apart][np.argsort(-chances[apart])[: self._settings.rivals]]
+
+    def _fused(self, seen: Opinions, frame: Frame, known: Array) -> tuple[Array, Array]:
+        """Each camera's weight, and each cell's box as the cameras see it together."""
+        sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
+        repeats = np.array([frame.repeats.get(name, 0) for name in frame.images])
+        weights = _shares(known * sight**self._settings.camera_contrast * REPEAT_DISCOUNT**repeats)
+        trust = _shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
+        return weights, (trust[..., None] * seen.boxes).sum(axis=0)
 
     def _polished(self, view: View, score: Scorer, found: Array, expected: Array) -> Array:
         """Let the IA, which knows this target from its neighbours, move the head's edges."""

@@ -48,6 +48,13 @@ def test_a_crop_of_any_scale_stays_in_place(x, width, side):
     assert row[~inside] == pytest.approx(-128 * expected[1:-1][~inside], abs=3)
 
 
+@given(st.floats(-300, 300), st.floats(20, 500), st.sampled_from([8, 33]))
+def test_a_crop_does_not_depend_on_the_layout_in_memory(x, width, side):
+    image, window = texture(0, (256, 200), grain=1), np.array([x, 10, width, width])
+    packed, scattered = (plain_frame({"rgb": each}) for each in (image, np.asfortranarray(image)))
+    assert np.array_equal(*(f.crop("rgb", window, (side, side)) for f in (packed, scattered)))
+
+
 def test_a_narrow_range_with_a_hot_pixel_fills_the_scale():
     raw = np.tile(np.linspace(7900, 8200, 64).astype(np.uint16), (64, 1))
     raw[9, 9] = 65535

@@ -34,6 +34,18 @@ def test_an_absent_target_is_lost_and_found_again_elsewhere(tracker):
     assert states[-1] is State.TRACKING and overlaps(targets, truth)[-1] > 0.5
 
 
+def test_a_twin_that_was_beside_the_target_does_not_take_its_place(tracker):
+    truth = np.array([(200 + step, 120, 36, 36) for step in range(24)])
+    frames = [{"rgb": texture(0, SIZE, 40) // 2} for _ in truth]
+    for step, (images, (x, y, w, h)) in enumerate(zip(frames, truth, strict=True)):
+        shown = {x: not 12 <= step < 20, x - 44: step >= 10}
+        for left in filter(shown.get, shown):
+            images["rgb"][y : y + h, left : left + w] = texture(5, (w, h), 9)
+    targets = follow(tracker, frames, truth[0])
+    assert {target.state for target in targets[12:20]} == {State.UNCERTAIN}
+    assert targets[-1].state is State.TRACKING and overlaps(targets, truth).min() > 0.5
+
+
 def test_a_hidden_target_is_predicted(tracker):
     path = [(10 + 2 * step, 150, 25, 60) for step in range(30)]
     frames, _ = film(path[:20] + [AWAY] * 5 + path[25:])
@@ -90,6 +102,14 @@ def test_a_steady_growth_is_predicted_while_the_target_is_seen():
     for _ in range(20):
         motion.predict(frame)
     assert 1.03 < motion.box[2] / box[2] < 1.1
+
+
+def test_a_target_that_keeps_its_place_in_the_image_or_in_the_scene_has_not_jumped():
+    scene, box = texture(0, SIZE), np.array([200.0, 120, 20, 30])
+    motion = Motion(REALTIME, plain_frame({"rgb": scene}), box)
+    motion.predict(plain_frame({"rgb": np.roll(scene, 25, axis=1)}))
+    expected = [motion.expects(box + np.array([shift, 0, 0, 0])) for shift in (-25, 0, 25, 50)]
+    assert expected == [False, True, True, False]
 
 
 def test_a_camera_that_follows_the_target_does_not_mislead_the_prediction():

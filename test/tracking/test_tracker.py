@@ -160,3 +160,11 @@ def test_the_paper_preset_has_the_papers_numbers():
     overlaps = (PAPER.positive_overlap, PAPER.first_negative_overlap, PAPER.negative_overlap)
     assert overlaps == (0.7, 0.5, 0.3)
     assert (PAPER.first_rate, PAPER.update_rate, PAPER.fc6_rate_factor) == (1e-4, 2e-4, 10)
+
+
+def test_a_receiver_that_fails_does_not_cost_the_track(tracker, frames, truth):
+    tracker.initialize(truth[0], **frames[0])
+    with pytest.raises(ConnectionError), tracker.updating(frames[1]):
+        raise ConnectionError
+    targets = [tracker.update(**images) for images in frames[2:10]]
+    assert overlaps(targets, truth[2:]).min() > 0.6
