@@ -87,6 +87,7 @@ def soak(records, pid, minutes):
         if seconds > 60:
             memory.append(megabytes)
         print(f"{seconds:.0f} s: {megabytes} MB, {len(answers)} targets", flush=True)
+    rclpy.spin_until_future_complete(node, calls[-1], timeout_sec=1)
     started = sum(call.done() and call.result().success for call in calls)
     print(
         f"{len(calls)} initialisations, {sum(c.done() for c in calls)} answered, {started} accepted"
