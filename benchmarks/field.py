@@ -87,12 +87,12 @@ def soak(records, pid, minutes):
         if seconds > 60:
             memory.append(megabytes)
         print(f"{seconds:.0f} s: {megabytes} MB, {len(answers)} targets", flush=True)
-    rclpy.spin_until_future_complete(node, calls[-1], timeout_sec=1)
+    print(f"longest silence {np.diff([*answers, time.monotonic()]).max():.1f} s")
+    rclpy.spin_until_future_complete(node, calls[-1], timeout_sec=10)  # it has taken 3 s
     started = sum(call.done() and call.result().success for call in calls)
     print(
         f"{len(calls)} initialisations, {sum(c.done() for c in calls)} answered, {started} accepted"
     )
-    print(f"longest silence {np.diff([*answers, time.monotonic()]).max():.1f} s")
     for name, sizes in zip(("resident", "without files"), np.transpose(memory), strict=True):
         print(f"{name}: {sizes[0]} MB after a minute, then {sizes.min()} to {sizes.max()}")
 
