@@ -91,7 +91,7 @@ def test_descent_steps_as_torchs_own_optimisers_do(kind):
         torch.nn.utils.clip_grad_norm_(theirs, GRADIENT_CLIP)
         optimizer.step()
         optimizer.zero_grad()
-    assert torch.allclose(torch.cat(ours), torch.cat(theirs), atol=1e-5)
+    assert torch.allclose(torch.cat(ours), torch.cat(theirs))
 
 
 def test_tracking_does_not_load_torchs_compiler():
