@@ -30,6 +30,11 @@ def from_centre(centres: Array, sizes: Array) -> Array:
     return boxes
 
 
+def scaled(boxes: Array, factor: Array | float) -> Array:
+    """About their centres."""
+    return from_centre(centre(boxes), boxes[..., 2:] * factor)
+
+
 def from_corners(corners: Array) -> Array:
     """The upright boxes around rows of x1, y1, x2, y2, ... points."""
     points = corners.reshape(*corners.shape[:-1], -1, 2)

@@ -176,6 +176,7 @@ class LoopSettings:
     template_interval: int = setting(20, "Confident frames between renewed templates", 1, 10**6)
     clear_interval: int = setting(10**6, "The same while the target is in clear view", 1, 10**6)
     template_rate: float = setting(1.0, "Share of the recent template that is renewed", 0, 1)
+    close_above: float = setting(1.0, "Confidence above which the next look is a close one", 0, 1)
     rivals: int = setting(0, "Of the IA's negatives, so many are the head's runners-up", 0, 1000)
     evidence_weights: Weights = setting(
         (0.0, 0.4, 0.5, 0.12, -0.4, -1.4, -5.0), "Logistic weights from evidence to confidence"
@@ -235,6 +236,7 @@ REALTIME = replace(
     template_interval=10,
     clear_interval=2,
     template_rate=0.4,
+    close_above=0.8,
     rivals=16,
     weights_after_miss=(0.0, 0.4, 0.2, 0.2, -0.4, -1.4, -5.0),
     update_after_miss=False,
@@ -252,7 +254,9 @@ REALTIME = replace(
     update_rate=6e-4,
     optimizer="adamw",
     fc6_rate_factor=1.0,
-    negative_pool=192,
+    batch_positives=16,
+    batch_negatives=48,
+    negative_pool=128,
     modality_dropout=0.25,
 )
 PRESETS = {"realtime": REALTIME, "paper": PAPER}

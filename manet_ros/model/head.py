@@ -5,6 +5,7 @@ class, so what the head learns from them holds for objects that it has never see
 """
 
 import copy
+import math
 from dataclasses import dataclass
 
 import torch
@@ -22,8 +23,8 @@ APPEARANCE = 24
 VOTES = 8
 DILATIONS = (1, 2, 3, 1, 1)
 OPINION = 6
-TYPICAL_SIDE = 0.28
-"""Of a target, in fractions of its search region."""
+TYPICAL_SIDE = 4.48
+"""Of a target, in cells."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ class Detections:
         return torch.cat([torch.stack(ratings, dim=2), self.boxes], dim=2)
 
 
+def cell_places(cells: Tensor) -> Tensor:
+    """Of maps x cells x anything: the x and y of each cell, in fractions of the search region."""
+    steps = torch.linspace(0, 1, math.isqrt(cells.shape[1]), device=cells.device)
+    return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=2).flatten(0, 1)
+
+
 def with_length(keys: Tensor, length: float) -> Tensor:
     lengths = torch.linalg.vector_norm(keys, dim=-1, keepdim=True)
     return keys * (length / (lengths + 1e-3)).to(keys.dtype)
@@ -76,16 +83,15 @@ class _Residual(nn.Module):
 class BoxHead(nn.Module):
     mean: Tensor
     scale: Tensor
-    places: Tensor
     grid: Tensor
     sides: Tensor
 
     def __init__(
-        self, side: int, channels: int, plain_keys: tuple[int, ...], learned_keys: int, width: int
+        self, channels: int, plain_keys: tuple[int, ...], learned_keys: int, width: int
     ) -> None:
         """`plain_keys` are the widths of groups of channels that are compared as they are."""
         super().__init__()
-        self.side, self.plain_keys = side, list(plain_keys)
+        self.plain_keys, self.learned_keys = list(plain_keys), [LEARNED_KEY] * learned_keys
         self.register_buffer("mean", torch.zeros(channels))
         self.register_buffer("scale", torch.ones(channels))
         self.embed = nn.Linear(channels, learned_keys * LEARNED_KEY + APPEARANCE, bias=False)
@@ -94,11 +100,9 @@ class BoxHead(nn.Module):
         self.tower = nn.Sequential(*(_Residual(width, dilation) for dilation in DILATIONS))
         self.out = nn.Linear(width, OPINION)
 
-        steps = torch.linspace(0, 1, side)
         offsets = (torch.arange(GRID) - GRID // 2) * GRID_STEP
         grid = torch.cartesian_prod(offsets, offsets).flip(1)
         inside = grid.abs().amax(dim=1) < 0.5
-        self.register_buffer("places", torch.cartesian_prod(steps, steps).flip(1), persistent=False)
         self.register_buffer("grid", grid, persistent=False)
         self.register_buffer("sides", torch.stack([inside, ~inside], 1).float(), persistent=False)
 
@@ -133,7 +137,7 @@ class BoxHead(nn.Module):
     def read(self, maps: Tensor) -> Cells:
         cells = maps.permute(0, 2, 3, 1).flatten(1, 2).to(self.precision(maps.dtype))
         cells = (cells - self.mean.to(cells.dtype)).mul_(self.scale.to(cells.dtype))
-        *keys, appearance = self.embed(cells).split(LEARNED_KEY, dim=2)
+        *keys, appearance = self.embed(cells).split([*self.learned_keys, APPEARANCE], dim=2)
         if self.plain_keys:  # they teach the MAs nothing, which spares most of the backward pass
             keys = [*cells.detach().split(self.plain_keys, dim=2), *keys]
         return Cells([with_length(key, 1) for key in keys], appearance)
@@ -141,29 +145,29 @@ class BoxHead(nn.Module):
     def template(self, keys: list[Tensor], boxes: Tensor) -> list[Tensor]:
         """Each map's keys on a grid over each of its boxes, interpolated."""
         points = (boxes[..., None, :2] + (self.grid + 0.5) * boxes[..., None, 2:]).flatten(1, 2)
-        steps = torch.arange(self.side, device=boxes.device)
-        x, y = (1 - (points[..., None] * (self.side - 1) - steps).abs()).clamp(min=0).unbind(2)
+        steps = torch.arange(math.isqrt(keys[0].shape[1]), device=boxes.device)
+        x, y = (1 - (points[..., None] * (len(steps) - 1) - steps).abs()).clamp(min=0).unbind(2)
         shares = (y[..., None] * x[..., None, :]).flatten(2).to(keys[0].dtype)
         grids = (with_length(shares @ kind, SHARPNESS) for kind in keys)
         return [grid.unflatten(1, (-1, GRID**2)) for grid in grids]
 
     def blank_templates(self, maps: int) -> list[Tensor]:
-        widths = self.plain_keys + [LEARNED_KEY] * (len(self.votes) - len(self.plain_keys))
+        widths = self.plain_keys + self.learned_keys
         return [self.embed.weight.new_zeros(maps, TEMPLATES, GRID**2, width) for width in widths]
 
     def forward(self, cells: Cells, templates: list[Tensor]) -> Detections:
         """For each kind of key, `templates` has maps x TEMPLATES x grid cells x channels."""
-        count, evidence = len(cells.appearance), [cells.appearance]
+        side, evidence = math.isqrt(cells.appearance.shape[1]), [cells.appearance]
         for keys, template, votes in zip(cells.keys, templates, self.votes, strict=True):
             likeness = (keys @ template.flatten(1, 2).mT).exp_().unflatten(2, (TEMPLATES, -1))
             sums = likeness @ torch.cat([self.sides, votes], dim=1).to(likeness.dtype)
             # The best match in the box and around it, and where in the template the matches lie.
             best = sums[..., :2].log() * (4 / SHARPNESS) - 2
             evidence += [best.flatten(2), (sums[..., 2:] / sums[..., :2].sum(3, True)).flatten(2)]
-        x = self.mix(torch.cat(evidence, dim=2)).view(count, self.side, self.side, -1)
+        x = self.mix(torch.cat(evidence, dim=2)).unflatten(1, (side, side))
         x = self.tower(x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)
         with torch.autocast(x.device.type, enabled=False):  # 16 bits are too coarse for a box
             logits, quality, edges = self.out(x.relu().float()).split([1, 1, 4], dim=2)
-        before, after = ((0.5 + edges / 4) * TYPICAL_SIDE).split(2, dim=2)
-        boxes = torch.cat([self.places - before, (before + after).clamp(min=0.02)], dim=2)
+        before, after = ((0.5 + edges / 4) * (TYPICAL_SIDE / (side - 1))).split(2, dim=2)
+        boxes = torch.cat([cell_places(x) - before, (before + after).clamp(min=0.02)], dim=2)
         return Detections(logits[..., 0], boxes, quality[..., 0])

@@ -79,8 +79,8 @@ class MobileNetwork(RegionNetwork):
     def normalise(self, pixels: Tensor) -> Tensor:
         return (pixels - GREY).mul_(1 / DEVIATION)
 
-    def new_head(self, side: int) -> BoxHead:
-        return BoxHead(side, FINE + MERGED, plain_keys=(), learned_keys=2, width=48)
+    def new_head(self) -> BoxHead:
+        return BoxHead(FINE + MERGED, plain_keys=(), learned_keys=2, width=48)
 
     def stream(self, modality: str, ablation: Ablation = "none") -> nn.Module:
         """BatchNorm is folded away too."""

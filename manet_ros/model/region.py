@@ -15,7 +15,6 @@ from manet_ros.model.network import Network
 
 CONTEXT = 3.6
 """The search region's side, in target sizes."""
-STRIDE = 8
 BINS = 5
 _BIN_CENTRES = torch.cartesian_prod(*[(torch.arange(BINS, device="cpu") + 0.5) / BINS] * 2)
 
@@ -32,11 +31,11 @@ class RegionNetwork(Network):
         self.projection = nn.Linear(self.instance_channels, self.pooled_channels)
 
     @abstractmethod
-    def new_head(self, side: int) -> BoxHead: ...
+    def new_head(self) -> BoxHead: ...
 
     def add_head(self) -> BoxHead:
         with torch.random.fork_rng(devices=[]):
-            head = self.new_head(self.crop_side // STRIDE + 1)
+            head = self.new_head()
         self.head = head.to(self.projection.weight.device)
         return head
 

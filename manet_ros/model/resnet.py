@@ -62,6 +62,6 @@ class ResNetwork(RegionNetwork):
     def normalise(self, pixels: Tensor) -> Tensor:
         return (pixels - self.mean) / self.deviation
 
-    def new_head(self, side: int) -> BoxHead:
+    def new_head(self) -> BoxHead:
         layers = (DETAIL_CHANNELS, COARSE_CHANNELS)
-        return BoxHead(side, sum(layers), plain_keys=layers, learned_keys=1, width=64)
+        return BoxHead(sum(layers), plain_keys=layers, learned_keys=1, width=64)

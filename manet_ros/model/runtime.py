@@ -1,6 +1,6 @@
 """A `Look` on ONNX Runtime: on a CPU, torch spends longer starting small layers than on their sums.
 
-The exported graph holds no weights, so it serves every checkpoint of its architecture.
+The exported graphs hold no weights, so they serve every checkpoint of their architecture.
 """
 
 from collections.abc import Mapping
@@ -15,11 +15,16 @@ from torch import Tensor
 
 from manet_ros.boxes import Array
 from manet_ros.model.look import Look
+from manet_ros.model.network import Network
+
+CLOSE_SIDE = 81
+"""Of the crop for a close look, which has two fifths of the usual pixels."""
 
 
-def graph_file(architecture: str) -> Path:
-    """From scripts/export_graph.py."""
-    return Path(__file__).with_name(f"{architecture}.onnx")
+def graph_files(network: Network) -> dict[int, Path]:
+    """By the side of the crop. They come from scripts/export_graph.py."""
+    sides = (network.crop_side, CLOSE_SIDE)
+    return {side: Path(__file__).with_name(f"{network.architecture}-{side}.onnx") for side in sides}
 
 
 class Session:
@@ -43,15 +48,19 @@ class Session:
 class Runtime:
     """A thread for each camera, which scales better than sharing out layers this small."""
 
-    def __init__(self, graph: Path, looks: Mapping[str, Look]) -> None:
-        self._sessions = {camera: Session(graph, look) for camera, look in looks.items()}
+    def __init__(self, graphs: Mapping[int, Path], looks: Mapping[str, Look]) -> None:
+        self._sessions = {
+            side: {camera: Session(graph, look) for camera, look in looks.items()}
+            for side, graph in graphs.items()
+        }
         self._helpers = ThreadPoolExecutor(len(looks), "manet-camera")
         self.threads = 1
 
     def __call__(self, cameras: tuple[str, ...], *inputs: Tensor) -> list[Tensor]:
         arrays = [tensor.numpy() for tensor in inputs]
+        sessions = self._sessions[arrays[0].shape[1]]
         jobs = [
-            partial(self._sessions[camera], [array[index, None] for array in arrays])
+            partial(sessions[camera], [array[index, None] for array in arrays])
             for index, camera in enumerate(cameras)
         ]
         started = [self._helpers.submit(job) for job in jobs[: min(self.threads, len(jobs)) - 1]]

@@ -31,7 +31,7 @@ def colour_counts(numbers: Array) -> Array:
 
 def _histogram(frame: Frame, camera: str, box: Array, scale: float) -> Array:
     """The share of each colour in the box, scaled about its centre."""
-    window = boxes.from_centre(boxes.centre(box), scale * box[2:])
+    window = boxes.scaled(box, scale)
     return colour_counts(colour_numbers(frame.crop(camera, window, (SIDE, SIDE)))) / SIDE**2
 
 

@@ -6,13 +6,21 @@ from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
 from manet_ros.tracking.colours import Colours
-from manet_ros.tracking.neighbour import Neighbour
+from manet_ros.tracking.neighbour import Neighbour, look_alike
 from manet_ros.tracking.opinions import Opinions
-from manet_ros.tracking.proposals import SAME_OBJECT, Doubt, Proposal, Scorer, chance, log_odds
+from manet_ros.tracking.proposals import (
+    ON_COURSE,
+    SAME_OBJECT,
+    Doubt,
+    Proposal,
+    Scorer,
+    chance,
+    log_odds,
+)
 from manet_ros.tracking.templates import Templates
 from manet_ros.tracking.views import Encoder, View
 
-CANDIDATES = 24
+CANDIDATES = 16
 VETO_FLOOR = 1e-4
 """No camera can rate a cell lower than this, so none can overrule one that sees the target."""
 REPEAT_DISCOUNT = 0.3
@@ -31,9 +39,12 @@ CLEAR_SUPPORT, CLEAR_SCORE = 4.5, 3.0
 RIVAL_OVERLAP = 0.2
 NEIGHBOUR_SHARE = 1e-5
 """Of its chance, a known look-alike keeps just more than rounding errors."""
-RULED_OUT = 100.0
+FAR = 100.0
+"""A squared distance that rules a box out."""
 OTHERS_SHARE = 0.3
 """While TRACKING, chances elsewhere count this much against the box, beside that of absence."""
+STRAYING = 0.6
+"""What a target size off course takes from the confidence that a close look needs."""
 WIDENING = 0.5
 """Of the squared distance that the target may be off course, for each frame unseen."""
 
@@ -50,16 +61,31 @@ class HeadProposer:
     ) -> None:
         self._encoder, self._settings = encoder, encoder.network.settings
         self._rng, self._weigh_cameras = rng, weigh
-        self._templates, self._neighbour = Templates(encoder), Neighbour()
+        self._templates = Templates(encoder)
+        self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
-        self._seen = Opinions.of(view)
+        self._frames, self._calm = 0, False
+        """Calm: the last box was sure, on course and alone, so a close look will do."""
         self.confirm(view, box, clear=True)
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
+        settings, templates = self._settings, self._templates.of(tuple(frame.images))
+        self._frames += 1
+        # Now and then the IA needs samples from farther out, and look-alikes must be noticed there.
+        surveying = self._frames % (2 * settings.sample_interval) == 0
+        # A lone camera has no second opinion, and the time to spare.
+        if self._calm and len(frame.images) > 1 and not (surveying or doubt.missed):
+            view = self._encoder.look(frame, expected, templates, close=True)
+            best = self._best_in(view, score, expected, doubt)
+            if self._calm:
+                return best
+            self._neighbour = None  # it may be the target
+        return self._best_in(self._encoder.look(frame, expected, templates), score, expected, doubt)
+
+    def _best_in(self, view: View, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings = self._settings
-        view = self._encoder.look(frame, expected, self._templates.of(tuple(frame.images)))
-        self._seen = seen = Opinions.of(view)
+        seen = unbiased = Opinions.of(view)
         # A camera that joined late has no say until the target has been confirmed in it.
         known = np.array([name in self._templates for name in view.frame.images])
         weights, fused = self._fused(seen, view.frame, known)
@@ -69,10 +95,10 @@ class HeadProposer:
         distance += settings.size_penalty * (np.log(fused[:, 2:] / expected[2:]) ** 2).sum(axis=1)
         distance /= 1 + WIDENING * doubt.coasted
         lost = doubt.coasted >= settings.lost_after  # its last size and neighbour then say little
-        neighbour = self._neighbour.among(fused, expected) & (not lost)
-        seen = seen.discounting(neighbour, NEIGHBOUR_SHARE)
-        likelihood = weights @ np.log(seen.chances + VETO_FLOOR)
-        ranks = likelihood - settings.distance_penalty * distance - RULED_OUT * neighbour
+        if self._neighbour and not lost:
+            taken = self._neighbour.among(fused, expected)
+            seen, distance[taken] = seen.discounting(taken, NEIGHBOUR_SHARE), FAR
+        ranks = weights @ np.log(seen.chances + VETO_FLOOR) - settings.distance_penalty * distance
 
         best = np.argpartition(-ranks, CANDIDATES)[:CANDIDATES]
         scores = score(view.features(fused[best])).cpu().numpy().clip(-SCORE_LIMIT, SCORE_LIMIT)
@@ -86,13 +112,14 @@ class HeadProposer:
         if not doubt.missed:
             seen = seen.discounting(~agrees, OTHERS_SHARE)
         support = log_odds(weights @ ((seen.chances * agrees).sum(axis=1) * known))
+        off_course = min(np.sqrt(votes @ distance[best]), DISTANCE_LIMIT)
         evidence = np.array(
             [
                 1,
                 support,
                 log_odds((seen.quality[:, best] @ votes * known).max()),
                 max(votes @ scores, LEAST_SCORE),
-                min(np.sqrt(votes @ distance[best]), DISTANCE_LIMIT),
+                off_course,
                 doubt.missed,
                 weights @ self._colours.strangeness(view.frame, found) if doubt.missed else 0,
             ]
@@ -100,14 +127,18 @@ class HeadProposer:
         worth = (doubt.missed and settings.weights_after_miss) or settings.evidence_weights
         confidence = chance(evidence @ worth) * known.any()
         if not lost:
-            target = found if confidence > settings.follow_above else None
-            self._neighbour.note(fused, weights @ self._seen.chances, expected, target)
+            followed = found if confidence > settings.follow_above else None
+            self._note_neighbour(fused, weights @ unbiased.chances, expected, followed)
+        sure = confidence - STRAYING * off_course > settings.close_above
+        self._calm = bool(sure and not self._neighbour)
         belief = confidence**0.5 if lost else settings.size_rate * confidence
         size = expected[2:] * (found[2:] / expected[2:]) ** belief
         box = boxes.from_centre(boxes.centre(found), size)
         cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
         clear = support > CLEAR_SUPPORT and votes @ scores > CLEAR_SCORE
-        return Proposal(view, box, self._steadied(box, frame), float(confidence), cameras, clear)
+        return Proposal(
+            view, box, self._steadied(box, view.frame), float(confidence), cameras, clear
+        )
 
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         settings = self._settings
@@ -119,10 +150,22 @@ class HeadProposer:
             self._templates.renew(view, box, settings.template_rate)
             self._template_age = 0
 
-    def rivals(self, box: Array) -> Array:
-        places, chances = self._seen.boxes.reshape(-1, 4), self._seen.chances.ravel()
+    def rivals(self, view: View, box: Array) -> Array:
+        seen = Opinions.of(view)
+        places, chances = seen.boxes.reshape(-1, 4), seen.chances.ravel()
         apart = boxes.overlap(places, box) < RIVAL_OVERLAP
         return places[apart][np.argsort(-chances[apart])[: self._settings.rivals]]
+
+    def _note_neighbour(
+        self, places: Array, chances: Array, expected: Array, found: Array | None
+    ) -> None:
+        """Keep up with it for as long as it shows. A new one needs the target `found` on course."""
+        known, self._neighbour = self._neighbour, None
+        target = expected if found is None else found
+        if (other := look_alike(places, chances, target)) is not None:
+            beside = found is not None and boxes.overlap(found, expected) > ON_COURSE
+            if beside or (known and known.among(other, expected)):
+                self._neighbour = Neighbour(other, target)
 
     def _fused(self, seen: Opinions, frame: Frame, known: Array) -> tuple[Array, Array]:
         """Each camera's weight, and each cell's box as the cameras see it together."""
@@ -151,7 +194,7 @@ class HeadProposer:
         """A small change from the first size is partly the head's own error; a large one is not."""
         change = np.log(box[2:] / frame.size / self._first_size)
         error = self._settings.size_doubt * change * np.exp(-((change / SMALL_CHANGE) ** 2) / 2)
-        return boxes.from_centre(boxes.centre(box), box[2:] * np.exp(-error))
+        return boxes.scaled(box, np.exp(-error))
 
 
 def _shares(amounts: Array) -> Array:

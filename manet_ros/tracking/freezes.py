@@ -15,7 +15,7 @@ SAMPLES_A_SIDE = 32
 
 def _sample(image: Array) -> bytes:
     rows, columns = (side // SAMPLES_A_SIDE + 1 for side in image.shape[:2])
-    return image[::rows, ::columns].tobytes()
+    return image[::rows, ::columns].T.copy().tobytes()  # long rows are gathered faster
 
 
 @dataclass

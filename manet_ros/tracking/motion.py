@@ -81,8 +81,7 @@ class Motion:
         elif self._enabled:
             self._guesses[:, :2] += self._speeds
             self._guesses[0, :2] += self._camera_shift(frame)
-            sizes = self._guesses[:, 2:] * np.exp(self._growth)
-            grown = boxes.from_centre(boxes.centre(self._guesses), sizes)
+            grown = boxes.scaled(self._guesses, np.exp(self._growth))
             self._guesses = boxes.keep_in_image(grown, frame.size)
             self._growth *= GROWING
         in_scene, in_image = self._errors

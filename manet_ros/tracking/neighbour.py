@@ -4,7 +4,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.tracking.proposals import ON_COURSE, SAME_OBJECT
+from manet_ros.tracking.proposals import SAME_OBJECT
 
 NOTICED = 0.02
 """The head's chance that makes something a look-alike."""
@@ -13,26 +13,22 @@ APART, TOUCHING = 0.1, 0.15
 
 
 class Neighbour:
-    def __init__(self) -> None:
-        self._box: Array | None = None
+    def __init__(self, box: Array, target: Array) -> None:
+        self._box = box - np.append(boxes.centre(target), [0, 0])
         """Counted from the target's centre, since the camera moves both alike."""
 
     def among(self, places: Array, expected: Array) -> Array:
         """Which of these boxes show it."""
-        if self._box is None:
-            return np.zeros(len(places), bool)
         box = self._box + np.append(boxes.centre(expected), [0, 0])
         return (boxes.overlap(places, box) > TOUCHING) & (
             boxes.overlap(places, expected) < TOUCHING
         )
 
-    def note(self, places: Array, chances: Array, expected: Array, found: Array | None) -> None:
-        """Keep up with it for as long as it shows. A new one needs the target `found` on course."""
-        target = expected if found is None else found
-        chances = chances * (boxes.overlap(places, target) < APART)
-        best, box = places[chances.argmax()], None
-        if chances @ (boxes.overlap(places, best) > SAME_OBJECT) > NOTICED:
-            beside = found is not None and boxes.overlap(found, expected) > ON_COURSE
-            if beside or self.among(best[None], expected).any():
-                box = best - np.append(boxes.centre(target), [0, 0])
-        self._box = box
+
+def look_alike(places: Array, chances: Array, target: Array) -> Array | None:
+    """The likeliest box apart from the target's, if the head gives it a real chance."""
+    chances = chances * (boxes.overlap(places, target) < APART)
+    if chances.sum() <= NOTICED:
+        return None
+    best: Array = places[chances.argmax()]
+    return best if chances @ (boxes.overlap(places, best) > SAME_OBJECT) > NOTICED else None

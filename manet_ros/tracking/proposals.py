@@ -65,8 +65,8 @@ class Proposer(Protocol):
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The target is surely in this box of the newest view."""
 
-    def rivals(self, box: Array) -> Array:
-        """Boxes around what else looks most like the target in the newest view."""
+    def rivals(self, view: View, box: Array) -> Array:
+        """Boxes around what else looks most like the target in the view."""
 
 
 class GaussianProposer:
@@ -107,5 +107,5 @@ class GaussianProposer:
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The regression learns from the first frame only."""
 
-    def rivals(self, box: Array) -> Array:
+    def rivals(self, view: View, box: Array) -> Array:
         return np.empty((0, 4))

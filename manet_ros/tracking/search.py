@@ -35,7 +35,7 @@ class Search:
 
     def remember(self, frame: Frame, box: Array) -> None:
         self._visited.clear()
-        window = boxes.from_centre(boxes.centre(box), MARGIN * box[2:])
+        window = boxes.scaled(box, MARGIN)
         for camera in frame.images:
             patch = frame.crop(camera, window, (PATCH, PATCH)).astype(np.float32)
             known = self._patches.setdefault(camera, patch)

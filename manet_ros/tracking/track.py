@@ -96,14 +96,14 @@ class Track:
             unseen = settings.follow_above / motion.coasted
             confidence = unseen if afar is None else FADING * self.target.confidence
             self.target = self._answer(motion.box, confidence, best.weights)
+        if found:
+            self._recovery = None
         yield self.target
 
         motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
-        if found:
-            self._recovery = None
-            if best.confidence > settings.learn_above:
-                self._learn(best)
-        elif not recovery:
+        if found and best.confidence > settings.learn_above:
+            self._learn(best)
+        elif not (found or recovery):
             if self._adapt and settings.update_after_miss:
                 self._learner.update(long_term=False)
             if self._misses >= settings.lost_after:
@@ -112,20 +112,25 @@ class Track:
                 self._recovery = Recovery(settings, self._search, unbroken, glimpse)
 
     def _learn(self, best: Proposal) -> None:
-        settings, sampler, view, box = self._settings, self._sampler, best.view, best.box
+        settings, view, box = self._settings, best.view, best.box
         self._proposer.confirm(view, box, best.clear)
-        if self._frames % settings.sample_interval:
-            return
-        if self._search:
-            self._search.remember(view.frame, box)
-        if self._adapt:
-            near = sampler.positives(box, settings.positives)
-            away = sampler.negatives(box, settings.negatives, settings.negative_overlap)
-            away = np.concatenate([self._proposer.rivals(box), away])[: len(away)]
-            features = view.features(np.concatenate([near, away]))
-            self._learner.remember(features[: len(near)], features[len(near) :])
-            if self._frames % settings.update_interval == 0:
-                self._learner.update(long_term=True)
+        if self._frames % settings.sample_interval == 0:
+            if self._search:
+                self._search.remember(view.frame, box)
+            if self._adapt:
+                self._learner.remember(*self._samples(view, box))
+        # Between the frames that are sampled, so that no frame takes long.
+        due = (self._frames + settings.sample_interval // 2) % settings.update_interval == 0
+        if due and self._adapt:
+            self._learner.update(long_term=True)
+
+    def _samples(self, view: View, box: Array) -> tuple[Tensor, Tensor]:
+        settings, sampler = self._settings, self._sampler
+        near = sampler.positives(box, settings.positives)
+        away = sampler.negatives(box, settings.negatives, settings.negative_overlap)
+        away = np.concatenate([self._proposer.rivals(view, box), away])[: len(away)]
+        features = view.features(np.concatenate([near, away]))
+        return features[: len(near)], features[len(near) :]
 
     def _answer(self, box: Array, confidence: float, weights: dict[str, float]) -> Target:
         state = State.UNCERTAIN if self._misses < self._settings.lost_after else State.LOST

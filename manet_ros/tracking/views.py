@@ -18,7 +18,7 @@ from manet_ros.model.devices import fast_dtype
 from manet_ros.model.graphs import Graphed
 from manet_ros.model.look import Look
 from manet_ros.model.network import Network
-from manet_ros.model.runtime import Runtime, graph_file
+from manet_ros.model.runtime import CLOSE_SIDE, Runtime, graph_files
 from manet_ros.model.streams import InTurn, SideBySide
 
 CROPS_A_PASS = 16
@@ -47,25 +47,39 @@ class Encoder:
         network.instance.to(self.instance_device)
         self._streams = {name: network.stream(name, ablation) for name in network.modalities}
         self.head = None if ablation == "no-head" else network.head
-        graph, self._runtime = graph_file(network.architecture), None
+        graphs, self._runtime = graph_files(network), None
+        exported = all(graph.exists() for graph in graphs.values())
         # The runtime copies the weights, and an untrained IA's projection changes with each target.
-        if device.type == "cpu" and graph.exists() and self.head and network.instance_trained:
+        if device.type == "cpu" and exported and self.head and network.instance_trained:
             self.dtype = torch.float32
             looks = {name: Look(network, each, self.head) for name, each in self._streams.items()}
-            self._runtime = Runtime(graph, looks)
+            self._runtime = Runtime(graphs, looks)
         elif self.head:
             self.head = self.head.for_inference(self.dtype)
         self._joined: dict[Cameras, nn.Module] = {}
         self._looks: dict[Cameras, Callable[..., list[Tensor]]] = {}
 
-    def look(self, frame: Frame, anchor: Array, templates: list[Tensor] | None = None) -> View:
-        """Through every camera of the frame; the head seeks what `templates` show."""
+    def look(
+        self,
+        frame: Frame,
+        anchor: Array,
+        templates: list[Tensor] | None = None,
+        close: bool = False,
+    ) -> View:
+        """Through every camera of the frame; the head seeks what `templates` show.
+
+        A `close` look leaves out the search region's rim, if that saves time: on a GPU it does not.
+        """
         if not self.network.shares_window:
             return CropView(self, frame)
         cameras, windows = tuple(frame.images), self.windows(anchor, anchor[None])
+        side = self.network.crop_side
+        if close and self._runtime:
+            windows = boxes.scaled(windows, CLOSE_SIDE / side)
+            side = CLOSE_SIDE
         if templates is None:
             templates = self.head.blank_templates(len(cameras)) if self.head else []
-        inputs = [self._crops(frame, windows), *templates]
+        inputs = [_crops(frame, windows, side), *templates]
         if cameras not in self._looks:
             self._looks[cameras] = self._new_look(cameras, inputs)
         table, *keys = self._looks[cameras](*inputs)
@@ -90,13 +104,8 @@ class Encoder:
 
     def maps(self, frame: Frame, windows: Array) -> Tensor:
         """The GA's output for each window, camera after camera."""
-        x = self.network.prepare(self._crops(frame, windows).to(self._device))
+        x = self.network.prepare(_crops(frame, windows, self.network.crop_side).to(self._device))
         return self._streams_of(tuple(frame.images))(x.to(self.dtype))
-
-    def _crops(self, frame: Frame, windows: Array) -> Tensor:
-        size = (self.network.crop_side,) * 2
-        crops = [frame.crop(name, window, size) for name in frame.images for window in windows]
-        return torch.from_numpy(np.stack(crops))
 
     def _streams_of(self, cameras: Cameras) -> nn.Module:
         if cameras not in self._joined:
@@ -145,6 +154,11 @@ class CropView:
             maps = encoder.maps(self.frame, windows).float().flatten(1)
             rows.append(_joined(encoder.network, self.frame, maps))
         return torch.cat(rows)
+
+
+def _crops(frame: Frame, windows: Array, side: int) -> Tensor:
+    crops = [frame.crop(name, window, (side, side)) for name in frame.images for window in windows]
+    return torch.from_numpy(np.stack(crops))
 
 
 def _joined(network: Network, frame: Frame, rows: Tensor) -> Tensor:

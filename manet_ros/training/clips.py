@@ -231,7 +231,7 @@ class ClipMaker:
                     box[:2] + rng.normal(0, 0.5, 2) * box[2:], 0, self._side - box[2:] / 2
                 )
                 if not absent:
-                    paste(crop, lifted, boxes.from_centre(boxes.centre(box), LIFT_MARGIN * box[2:]))
+                    paste(crop, lifted, boxes.scaled(box, LIFT_MARGIN))
             if mirrored != (kind != "pasted" and index == 0 and rng.random() < 0.25):
                 crop, box[0] = cv2.flip(crop, 1), self._side - box[0] - box[2]
             # In the first frame, the user chose a target that could be seen.

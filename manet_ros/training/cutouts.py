@@ -30,7 +30,7 @@ def cut_out(image: Array, outline: Array) -> Array:
 
 def lift(rng: np.random.Generator, crop: Array, box: Array) -> Array:
     """Take a box's content out of the crop as RGBA with a soft rim, and fill the hole."""
-    area = boxes.from_centre(boxes.centre(box), LIFT_MARGIN * box[2:])
+    area = boxes.scaled(box, LIFT_MARGIN)
     size = np.maximum(area[2:], 6).astype(int)
     x, y = (np.clip((0.5 - np.abs(np.linspace(-0.5, 0.5, n))) * 9, 0, 1) for n in size)
     alpha = (255 * np.sqrt(np.outer(y, x))).astype(np.uint8)

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from manet_ros.model.adapters import binary_loss
 from manet_ros.model.devices import training_dtype
-from manet_ros.model.head import TEMPLATES, Detections
+from manet_ros.model.head import TEMPLATES, Detections, cell_places
 from manet_ros.model.network import Network
 from manet_ros.training.batches import Batch
 from manet_ros.training.clips import Clips
@@ -66,9 +66,7 @@ class Localisation(Objective):
             # Indexing by a tensor would add up its gradients in the order that threads finish.
             chosen = [keys.flatten(0, 1).index_select(0, rows).view_as(keys) for keys in templates]
             found = head(cells, chosen)
-        return _localisation_loss(
-            found, head.places, clips.boxes.to(device), clips.present.to(device)
-        )
+        return _localisation_loss(found, clips.boxes.to(device), clips.present.to(device))
 
 
 class JointLocalisation(Localisation):
@@ -85,10 +83,8 @@ def _overlap(a: Tensor, b: Tensor) -> Tensor:
     return shared / (a[..., 2:].prod(-1) + b[..., 2:].prod(-1) - shared)
 
 
-def _localisation_loss(
-    found: Detections, places: Tensor, truth: Tensor, present: Tensor
-) -> tuple[Tensor, Figures]:
-    truth, there = truth[:, None], present[:, None].float()
+def _localisation_loss(found: Detections, truth: Tensor, present: Tensor) -> tuple[Tensor, Figures]:
+    truth, there, places = truth[:, None], present[:, None].float(), cell_places(found.logits)
     sizes = truth[..., 2:].clamp(min=0.2)
     distances = ((places - truth[..., :2] - truth[..., 2:] / 2) / sizes).square().sum(dim=2)
     centre, near = (

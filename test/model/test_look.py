@@ -5,7 +5,7 @@ import torch
 
 from manet_ros.model.checkpoint import new_network
 from manet_ros.model.look import Look
-from manet_ros.model.runtime import Runtime, graph_file
+from manet_ros.model.runtime import CLOSE_SIDE, Runtime, graph_files
 from manet_ros.model.streams import InTurn, SideBySide
 
 CAMERAS = ("rgb", "thermal", "depth")
@@ -25,9 +25,9 @@ def network():
     return network
 
 
-def inputs(network, count):
+def inputs(network, count, side=129):
     generator = torch.Generator().manual_seed(1)
-    crops = torch.randint(256, (count, 129, 129, 3), generator=generator, dtype=torch.uint8)
+    crops = torch.randint(256, (count, side, side, 3), generator=generator, dtype=torch.uint8)
     blanks = network.head.blank_templates(count)
     return [crops, *(blank.normal_(generator=generator) for blank in blanks)]
 
@@ -38,12 +38,13 @@ def look(network, join, cameras):
 
 @pytest.mark.parametrize("threads", [1, 2, 8])
 @pytest.mark.parametrize("cameras", [CAMERAS, ("thermal",)])
-def test_the_exported_graph_is_the_code(network, cameras, threads):
+@pytest.mark.parametrize("side", [129, CLOSE_SIDE])
+def test_the_exported_graph_is_the_code(network, cameras, threads, side):
     """If this fails after a change to the network, run scripts/export_graph.py."""
     looks = {name: Look(network, network.stream(name), network.head) for name in CAMERAS}
-    runtime = Runtime(graph_file(network.architecture), looks)
+    runtime = Runtime(graph_files(network), looks)
     runtime.threads = threads
-    given = inputs(network, len(cameras))
+    given = inputs(network, len(cameras), side)
     expected = look(network, InTurn, cameras)(*given)
     torch.testing.assert_close(runtime(cameras, *given), expected, rtol=1e-3, atol=1e-3)
 

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from helpers import follow, overlaps, texture
 
-from manet_ros import State
+from manet_ros import State, Tracker
 from manet_ros.config import REALTIME
 from manet_ros.data.scene import SceneCamera
+from manet_ros.imaging.frame import Frame
 from manet_ros.imaging.rig import plain_frame
+from manet_ros.model.runtime import CLOSE_SIDE
 from manet_ros.tracking.motion import Motion
 
 SIZE = (480, 270)
@@ -59,6 +61,19 @@ def test_a_jerk_of_the_camera_is_followed(tracker):
     frames[4:] = [{n: np.roll(image, -55, 1) for n, image in f.items()} for f in frames[4:]]
     truth[4:, 0] -= 55  # beyond the search region
     assert overlaps(follow(tracker, frames, truth[0]), truth).min() > 0.5
+
+
+@pytest.mark.parametrize(("cameras", "least"), [(("rgb", "thermal"), 12), (("rgb",), 0)])
+def test_close_looks_save_time_but_do_not_lose_a_target_that_leaps(monkeypatch, cameras, least):
+    sides, crop = [], Frame.crop
+    monkeypatch.setattr(Frame, "crop", lambda *given: sides.append(given[-1][0]) or crop(*given))
+    frames, truth = film([(60 + step - 45 * (step > 18), 150, 25, 60) for step in range(22)])
+    shown = [{name: images[name] for name in cameras} for images in frames]
+    targets = follow(Tracker(device="cpu"), shown, truth[0])
+    close = sides.count(CLOSE_SIDE) / len(cameras)
+    assert close >= least and bool(close) == bool(least)
+    assert {target.state for target in targets} == {State.TRACKING}
+    assert overlaps(targets, truth).min() > 0.5
 
 
 @pytest.mark.parametrize("start", [0, 8])
