@@ -78,7 +78,7 @@ class HeadProposer:
         if self._calm and len(frame.images) > 1 and not (surveying or doubt.missed):
             view = self._encoder.look(frame, expected, templates, close=True)
             best = self._best_in(view, score, expected, doubt)
-            if self._calm:
+            if self._calm or not view.close:
                 return best
             self._neighbour = None  # it may be the target
         return self._best_in(self._encoder.look(frame, expected, templates), score, expected, doubt)

@@ -58,6 +58,7 @@ class Track:
 
         self._frames = self._misses = 0
         self._jumped = False  # since the last frame that was TRACKING
+        self._sampled = False  # since the IA's last long-term update
         self._recovery: Recovery | None = None
         self.target = self._answer(box, 1.0, dict.fromkeys(frame.images, 1 / len(frame.images)))
 
@@ -114,15 +115,17 @@ class Track:
     def _learn(self, best: Proposal) -> None:
         settings, view, box = self._settings, best.view, best.box
         self._proposer.confirm(view, box, best.clear)
-        if self._frames % settings.sample_interval == 0:
+        if self._frames % settings.sample_interval == 0 and not view.close:
             if self._search:
                 self._search.remember(view.frame, box)
             if self._adapt:
                 self._learner.remember(*self._samples(view, box))
+                self._sampled = True
         # Between the frames that are sampled, so that no frame takes long.
         due = (self._frames + settings.sample_interval // 2) % settings.update_interval == 0
-        if due and self._adapt:
+        if due and self._sampled:
             self._learner.update(long_term=True)
+            self._sampled = False
 
     def _samples(self, view: View, box: Array) -> tuple[Tensor, Tensor]:
         settings, sampler = self._settings, self._sampler

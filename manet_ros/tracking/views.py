@@ -33,6 +33,10 @@ class View(Protocol):
     def area(self) -> Array:
         """The part of the frame that has features."""
 
+    @property
+    def close(self) -> bool:
+        """Whether that leaves out the surroundings, which the IA takes its negatives from."""
+
     def features(self, candidates: Array) -> Tensor: ...
 
 
@@ -73,8 +77,8 @@ class Encoder:
         if not self.network.shares_window:
             return CropView(self, frame)
         cameras, windows = tuple(frame.images), self.windows(anchor, anchor[None])
-        side = self.network.crop_side
-        if close and self._runtime:
+        side, close = self.network.crop_side, close and bool(self._runtime)
+        if close:
             windows = boxes.scaled(windows, CLOSE_SIDE / side)
             side = CLOSE_SIDE
         if templates is None:
@@ -84,7 +88,7 @@ class Encoder:
             self._looks[cameras] = self._new_look(cameras, inputs)
         table, *keys = self._looks[cameras](*inputs)
         table = table.cpu()  # the one wait for a GPU
-        return RegionView(self.network, frame, windows[0], table, keys)
+        return RegionView(self.network, frame, windows[0], close, table, keys)
 
     @contextmanager
     def threads(self) -> Iterator[None]:
@@ -129,6 +133,7 @@ class RegionView:
     network: Network
     frame: Frame
     area: Array
+    close: bool
     table: Tensor
     keys: list[Tensor]
     """Both as `Look` gives them. The keys are valid until the next look."""
@@ -144,7 +149,7 @@ class CropView:
     """Every box gets a pass of its own."""
 
     def __init__(self, encoder: Encoder, frame: Frame) -> None:
-        self._encoder, self.frame = encoder, frame
+        self._encoder, self.frame, self.close = encoder, frame, False
         self.area = np.array([0.0, 0.0, *frame.size])
 
     def features(self, candidates: Array) -> Tensor:
