@@ -37,7 +37,7 @@ class Search:
         self._visited.clear()
         window = boxes.scaled(box, MARGIN)
         for camera in frame.images:
-            patch = frame.crop(camera, window, (PATCH, PATCH)).astype(np.float32)
+            patch = _grey(frame.crop(camera, window, (PATCH, PATCH))).astype(np.float32)
             known = self._patches.setdefault(camera, patch)
             known += RATE * (patch - known)
 
@@ -66,13 +66,17 @@ class Search:
     def _likeness(self, camera: str, picture: Array) -> Array:
         """By the target's pattern, and by its rarer colours, which outlast a change of pose."""
         patch = self._patches[camera].astype(np.uint8)
-        pattern = cv2.matchTemplate(picture, patch, cv2.TM_CCOEFF_NORMED).clip(0, 1) ** 2
+        pattern = cv2.matchTemplate(_grey(picture), patch, cv2.TM_CCOEFF_NORMED).clip(0, 1) ** 2
         colours = self._colours.of_target(camera)
         numbers, own = colour_numbers(picture), colours * (PATCH / MARGIN) ** 2
         belonging = own / (own + colour_counts(numbers) + 1e-9)
         shares = (belonging / (belonging @ colours)).astype(np.float32).take(numbers)
         blobs = cv2.blur(shares, BLOB) - cv2.blur(shares, AROUND)
         return pattern + blobs[PATCH // 2 : 1 - PATCH // 2, PATCH // 2 : 1 - PATCH // 2]
+
+
+def _grey(picture: Array) -> Array:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
 def _tile(whole: Array, number: int) -> tuple[Array, list[int]]:
