@@ -1,15 +1,17 @@
 """The accuracy and honesty figures of docs/results.md, on the sequences in MANET_DATA."""
 
 import argparse
+from functools import partial
 from itertools import product
 
 import numpy as np
 import trials
 from matplotlib.figure import Figure
 from tabulate import tabulate
-from trials import ABSENT, BEFORE, plain, run, sequences
+from trials import ABSENT, BEFORE, plain, run, sequences, with_absence
 
 from manet_ros import Tracker
+from manet_ros.bench import contenders
 
 SCORED = ("rgbt", "single-camera")
 CAMERAS = ("rgb", "thermal")
@@ -21,25 +23,13 @@ def scores(trackers, name, prepare=plain):
     return runs, np.mean([[each.sr for each in row] for row in runs])
 
 
-def plot_reliability(confidences, hits, path):
-    figure = Figure(figsize=(4.6, 4.2), layout="constrained")
-    axes, bins = figure.add_subplot(), np.minimum(confidences * 10, 9).astype(int)
-    axes.plot([0, 1], [0, 1], "--", color="grey", label="perfect")
-    points = [
-        (confidences[bins == b].mean(), hits[bins == b].mean(), sum(bins == b))
-        for b in np.unique(bins)
-    ]
-    axes.plot(*np.transpose(points)[:2], "o-", label="measured (frames)")
-    for x, y, count in points:
-        axes.annotate(count, (x, y), (0, 6), textcoords="offset points", fontsize=7, ha="center")
-    axes.set(xlabel="Confidence", ylabel="Share of boxes with overlap ≥ 0.5", ylim=(-0.03, 1.08))
-    axes.legend(loc="lower right")
-    figure.savefig(path, dpi=100)
+def each_run(trackers, names, prepare=plain):
+    return [each for name in names for row in scores(trackers, name, prepare)[0] for each in row]
 
 
 def success(trackers, args):
     every = []
-    for name in SCORED:
+    for name in args.sets:
         runs, mean = scores(trackers, name)
         table = np.array([[each.sr for each in row] for row in runs])
         yield name, f"{mean:.1f} ± {table.mean(axis=1).std(ddof=len(table) > 1):.1f}"
@@ -49,17 +39,33 @@ def success(trackers, args):
     tracking = np.concatenate([each.tracking for each in every])
     yield "frames reported as TRACKING, %", 100 * tracking.mean()
     yield "of those, with overlap ≥ 0.3, %", 100 * (overlaps[tracking] >= 0.3).mean()
-    if args.plot:
-        confidences = np.array([target.confidence for each in every for target in each.targets])
-        plot_reliability(confidences, overlaps >= 0.5, args.plot)
+
+
+def reliability(trackers, args):
+    figure = Figure(figsize=(4.6, 4.6), layout="constrained")
+    axes = figure.add_subplot(xlabel="Confidence", ylabel="Share of boxes with overlap ≥ 0.5")
+    axes.plot([0, 1], [0, 1], "--", color="grey", label="perfect")
+    scored = each_run(trackers, SCORED)
+    harder = each_run(trackers, ["held out"]) + each_run(trackers, trials.SETS, with_absence)
+    for name, runs in {"scoring sets": scored, "all sets and absences": scored + harder}.items():
+        confidences = np.array([target.confidence for each in runs for target in each.targets])
+        hits = np.concatenate([each.overlaps >= 0.5 for each in runs])
+        tenths = np.ceil(confidences * 10).clip(min=1)
+        bins = [tenths == tenth for tenth in np.unique(tenths)]
+        claimed, found = np.transpose([(confidences[b].mean(), hits[b].mean()) for b in bins])
+        axes.plot(claimed, found, "o-", label=f"{name}, {len(hits):,} frames")
+        yield f"{name}, calibration error, %", 100 * abs(claimed - found) @ np.mean(bins, axis=1)
+    figure.legend(loc="outside lower center")
+    figure.savefig(args.plot, dpi=100)
 
 
 def later(trackers, args):
-    for name, start in product(SCORED, (0.25, 0.5)):
-        yield (
-            f"{name} from {start:.0%}",
-            scores(trackers, name, lambda s, at=start: plain(s, at))[1],
-        )
+    rivals = {"manet_ros": trackers, "CSRT": [trials.Baseline(contenders.csrt)]}
+    if args.nanotrack:
+        rivals["NanoTrack"] = [trials.Baseline(partial(contenders.nanotrack, *args.nanotrack))]
+    for name, start, rival in product(args.sets, (0.25, 0.5), rivals):
+        score = scores(rivals[rival], name, partial(plain, start=start))[1]
+        yield f"{name} from {start:.0%}, {rival}", score
 
 
 def cameras(trackers, args):
@@ -78,7 +84,7 @@ def cameras(trackers, args):
 
 
 def absence(trackers, args):
-    runs = [run(t, *trials.with_absence(s)) for t in trackers for n in SCORED for s in sequences(n)]
+    runs = each_run(trackers, args.sets, with_absence)
     away = np.array([each.tracking[BEFORE : BEFORE + ABSENT] for each in runs])
     back = [(each.tracking & (each.overlaps > 0.3))[BEFORE + ABSENT :].any() for each in runs]
     yield "trials", len(runs)
@@ -96,12 +102,15 @@ def ablations(trackers, args):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (success, later, cameras, absence, ablations)}
+    every = (success, reliability, later, cameras, absence, ablations)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--weights")
-    parser.add_argument("--plot", help="File for the reliability plot of `success`")
+    parser.add_argument("--sets", nargs="+", choices=trials.SETS, default=SCORED)
+    parser.add_argument("--nanotrack", nargs=2, help="Its backbone and head, to join `later`")
+    parser.add_argument("--plot", default="reliability.png", help="File for `reliability`")
     args = parser.parse_args()
     trackers = [Tracker(weights=args.weights, seed=seed) for seed in range(args.seeds)]
     for name in args.parts:

@@ -1,13 +1,13 @@
 """Runs of the tracker on real sequences, plain or with something done to them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from manet_ros import State, boxes
+from manet_ros import State, Target, boxes
 from manet_ros.data.layouts import open_sequence
 from manet_ros.evaluation.protocols import plain_rates
 
@@ -47,6 +47,24 @@ class Run:
     @property
     def sr(self):
         return plain_rates(self.boxes, self.truths)["sr"]
+
+
+class Baseline:
+    """One of OpenCV's trackers in the place of ours. It keeps its last box when it fails."""
+
+    def __init__(self, make):
+        self._make = make
+
+    def initialize(self, box, **images):
+        self._tracker, self._target = self._make(), Target(box, 1.0, State.TRACKING, {})
+        self._tracker.start(box, self._tracker.prepare(images))
+        return self._target
+
+    def update(self, **images):
+        found, box = self._tracker.step(self._tracker.prepare(images))
+        if found:
+            self._target = replace(self._target, box=box)
+        return self._target
 
 
 def run(tracker, frames, truths):

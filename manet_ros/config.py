@@ -176,7 +176,7 @@ class LoopSettings:
     template_interval: int = setting(20, "Confident frames between renewed templates", 1, 10**6)
     clear_interval: int = setting(10**6, "The same while the target is in clear view", 1, 10**6)
     template_rate: float = setting(1.0, "Share of the recent template that is renewed", 0, 1)
-    close_above: float = setting(1.0, "Confidence above which the next look is a close one", 0, 1)
+    close_above: float = setting(1.0, "Confidence above which a close look will do", 0, 1)
     rivals: int = setting(0, "Of the IA's negatives, so many are the head's runners-up", 0, 1000)
     evidence_weights: Weights = setting(
         (0.0, 0.4, 0.5, 0.12, -0.4, -1.4, -5.0), "Logistic weights from evidence to confidence"
@@ -254,9 +254,7 @@ REALTIME = replace(
     update_rate=6e-4,
     optimizer="adamw",
     fc6_rate_factor=1.0,
-    batch_positives=16,
-    batch_negatives=48,
-    negative_pool=128,
+    negative_pool=192,
     modality_dropout=0.25,
 )
 PRESETS = {"realtime": REALTIME, "paper": PAPER}

@@ -20,7 +20,7 @@ from manet_ros.tracking.proposals import (
 from manet_ros.tracking.templates import Templates
 from manet_ros.tracking.views import Encoder, View
 
-CANDIDATES = 16
+CANDIDATES = 24
 VETO_FLOOR = 1e-4
 """No camera can rate a cell lower than this, so none can overrule one that sees the target."""
 REPEAT_DISCOUNT = 0.3
@@ -44,7 +44,9 @@ FAR = 100.0
 OTHERS_SHARE = 0.3
 """While TRACKING, chances elsewhere count this much against the box, beside that of absence."""
 STRAYING = 0.6
-"""What a target size off course takes from the confidence that a close look needs."""
+"""Calm that is lost for each target size off course."""
+ALARMING = 0.6
+"""A close look that is less calm is done again on the whole search region."""
 WIDENING = 0.5
 """Of the squared distance that the target may be off course, for each frame unseen."""
 
@@ -65,20 +67,21 @@ class HeadProposer:
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
-        self._frames, self._calm = 0, False
-        """Calm: the last box was sure, on course and alone, so a close look will do."""
+        self._frames, self._calm = 0, 0.0
+        """How calm the last look was: its confidence, less what its box strayed."""
         self.confirm(view, box, clear=True)
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings, templates = self._settings, self._templates.of(tuple(frame.images))
         self._frames += 1
-        # Now and then the IA needs samples from farther out, and look-alikes must be noticed there.
-        surveying = self._frames % (2 * settings.sample_interval) == 0
-        # A lone camera has no second opinion, and the time to spare.
-        if self._calm and len(frame.images) > 1 and not (surveying or doubt.missed):
+        calm = self._calm > settings.close_above and not (doubt.missed or self._neighbour)
+        # Now and then the IA needs the surroundings, and look-alikes must be noticed there.
+        survey_due = self._frames % (2 * settings.sample_interval) == 0
+        # A lone camera has no second opinion, and costs half as much.
+        if calm and not survey_due and len(frame.images) > 1:
             view = self._encoder.look(frame, expected, templates, close=True)
             best = self._best_in(view, score, expected, doubt)
-            if self._calm or not view.close:
+            if self._calm > ALARMING or not view.close:
                 return best
             self._neighbour = None  # it may be the target
         return self._best_in(self._encoder.look(frame, expected, templates), score, expected, doubt)
@@ -129,8 +132,7 @@ class HeadProposer:
         if not lost:
             followed = found if confidence > settings.follow_above else None
             self._note_neighbour(fused, weights @ unbiased.chances, expected, followed)
-        sure = confidence - STRAYING * off_course > settings.close_above
-        self._calm = bool(sure and not self._neighbour)
+        self._calm = confidence - STRAYING * off_course
         belief = confidence**0.5 if lost else settings.size_rate * confidence
         size = expected[2:] * (found[2:] / expected[2:]) ** belief
         box = boxes.from_centre(boxes.centre(found), size)
