@@ -72,7 +72,7 @@ class Encoder:
     ) -> View:
         """Through every camera of the frame; the head seeks what `templates` show.
 
-        A `close` look leaves out the search region's rim, if that saves time: on a GPU it does not.
+        A `close` look leaves out the search region's rim. Only ONNX Runtime takes one.
         """
         if not self.network.shares_window:
             return CropView(self, frame)
