@@ -13,6 +13,7 @@ from manet_ros.tracking.detection import HeadProposer
 from manet_ros.tracking.motion import Motion
 from manet_ros.tracking.proposals import GaussianProposer
 from manet_ros.tracking.search import Search
+from manet_ros.tracking.survey import Survey
 from manet_ros.tracking.track import Track
 from manet_ros.tracking.tracker import Tracker
 from manet_ros.tracking.views import Encoder
@@ -20,7 +21,7 @@ from manet_ros.tracking.views import Encoder
 STAGES: dict[str, list[tuple[type, str]]] = {
     "input": [(Rig, "frame")],
     "motion": [(Motion, "predict"), (Motion, "watch")],
-    "search": [(Search, "next_place")],
+    "search": [(Search, "next_place"), (Survey, "look")],
     "network": [(Encoder, "look")],
     "proposal": [(HeadProposer, "propose"), (GaussianProposer, "propose")],
     "learning": [(Track, "_learn")],

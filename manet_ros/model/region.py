@@ -19,6 +19,12 @@ BINS = 5
 _BIN_CENTRES = torch.cartesian_prod(*[(torch.arange(BINS, device="cpu") + 0.5) / BINS] * 2)
 
 
+def sample_bins(maps: Tensor, boxes: Tensor) -> Tensor:
+    """Maps x channels x boxes x bins, column after column."""
+    points = torch.addcmul(boxes[..., None, :2], _BIN_CENTRES.to(boxes), boxes[..., None, 2:])
+    return F.grid_sample(maps.float(), 2 * points - 1, align_corners=True)
+
+
 class RegionNetwork(Network):
     preset = "realtime"
     crop_side = 129  # 16 n + 1 puts the outer cells of both strides on the outer pixels
@@ -51,9 +57,7 @@ class RegionNetwork(Network):
         return self.projection(self._cells(maps)).permute(0, 3, 1, 2)
 
     def pool(self, maps: Tensor, boxes: Tensor) -> Tensor:
-        points = torch.addcmul(boxes[..., None, :2], _BIN_CENTRES.to(boxes), boxes[..., None, 2:])
-        pooled = F.grid_sample(maps.float(), 2 * points - 1, align_corners=True)
-        return pooled.transpose(1, 2).reshape(-1, self.feature_size)
+        return sample_bins(maps, boxes).transpose(1, 2).reshape(-1, self.feature_size)
 
     def start_instance(self, maps: list[Tensor], generator: torch.Generator) -> None:
         """Also aim the projection at the principal components of these maps."""

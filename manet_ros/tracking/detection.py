@@ -6,8 +6,10 @@ from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
 from manet_ros.tracking.colours import Colours
-from manet_ros.tracking.neighbour import Neighbour, look_alike
+from manet_ros.tracking.gallery import Gallery, portraits
+from manet_ros.tracking.neighbour import APART, Neighbour, look_alike
 from manet_ros.tracking.opinions import Opinions
+from manet_ros.tracking.polish import polished
 from manet_ros.tracking.proposals import (
     ON_COURSE,
     SAME_OBJECT,
@@ -16,6 +18,7 @@ from manet_ros.tracking.proposals import (
     Scorer,
     chance,
     log_odds,
+    shares,
 )
 from manet_ros.tracking.templates import Templates
 from manet_ros.tracking.views import Encoder, View
@@ -28,10 +31,6 @@ REPEAT_DISCOUNT = 0.3
 SCORE_LIMIT = 15.0
 LEAST_SCORE = -3.0
 """Of the IA in the confidence, since it rejects a changed target as firmly as background."""
-POLISH_BOXES = 24
-POLISH_SPREAD = 0.1
-HEAD_ERROR = 0.08
-"""Of each edge, in box sizes."""
 DISTANCE_LIMIT = 2.0
 SMALL_CHANGE = 0.3
 CLEAR_SUPPORT, CLEAR_SCORE = 4.5, 3.0
@@ -63,22 +62,20 @@ class HeadProposer:
     ) -> None:
         self._encoder, self._settings = encoder, encoder.network.settings
         self._rng, self._weigh_cameras = rng, weigh
-        self._templates = Templates(encoder)
+        self._templates, self._gallery = Templates(encoder), Gallery()
+        self._gallery.target.add(*portraits(view, box[None]))
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
-        self._frames, self._calm = 0, 0.0
+        self._calm = 0.0
         """How calm the last look was: its confidence, less what its box strayed."""
         self.confirm(view, box, clear=True)
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings, templates = self._settings, self._templates.of(tuple(frame.images))
-        self._frames += 1
         calm = self._calm > settings.close_above and not (doubt.missed or self._neighbour)
-        # Now and then the IA needs the surroundings, and look-alikes must be noticed there.
-        survey_due = self._frames % (2 * settings.sample_interval) == 0
         # A lone camera has no second opinion, and costs half as much.
-        if calm and not survey_due and len(frame.images) > 1:
+        if calm and not doubt.routine and len(frame.images) > 1:
             view = self._encoder.look(frame, expected, templates, close=True)
             best = self._best_in(view, score, expected, doubt)
             if self._calm > ALARMING or not view.close:
@@ -107,10 +104,15 @@ class HeadProposer:
         scores = score(view.features(fused[best])).cpu().numpy().clip(-SCORE_LIMIT, SCORE_LIMIT)
         ranks = ranks[best] + settings.instance_weight * scores
         agrees = boxes.overlap(fused, fused[best[ranks.argmax()]]) > SAME_OBJECT
-        votes = _shares(np.exp(ranks - ranks.max()) * agrees[best])
+        votes = shares(np.exp(ranks - ranks.max()) * agrees[best])
         found = votes @ fused[best]
         if settings.polish_weight:
-            found = self._polished(view, score, found, expected)
+            found = polished(
+                found,
+                expected,
+                lambda near: settings.polish_weight * score(view.features(near)).cpu().numpy(),
+                self._rng,
+            )
 
         if not doubt.missed:
             seen = seen.discounting(~agrees, OTHERS_SHARE)
@@ -128,7 +130,10 @@ class HeadProposer:
             ]
         )
         worth = (doubt.missed and settings.weights_after_miss) or settings.evidence_weights
-        confidence = chance(evidence @ worth) * known.any()
+        logit = evidence @ worth
+        if doubt.missed:
+            logit = self._gallery.revise(logit, portraits(view, found[None])[0], weights, lost)
+        confidence = chance(logit) * known.any()
         if not lost:
             followed = found if confidence > settings.follow_above else None
             self._note_neighbour(fused, weights @ unbiased.chances, expected, followed)
@@ -152,11 +157,19 @@ class HeadProposer:
             self._templates.renew(view, box, settings.template_rate)
             self._template_age = 0
 
-    def rivals(self, view: View, box: Array) -> Array:
-        seen = Opinions.of(view)
-        places, chances = seen.boxes.reshape(-1, 4), seen.chances.ravel()
-        apart = boxes.overlap(places, box) < RIVAL_OVERLAP
-        return places[apart][np.argsort(-chances[apart])[: self._settings.rivals]]
+    def sample(self, view: View, box: Array) -> Array:
+        rivals = Opinions.of(view).rivals(box, RIVAL_OVERLAP)
+        own, *others = portraits(view, np.vstack([box, rivals[:1]]))
+        self._gallery.target.add(own)
+        for other in others:
+            self._gallery.strangers.add(other)
+        return rivals[: self._settings.rivals]
+
+    def meet_stranger(self, frame: Frame, place: Array, target: Array) -> None:
+        """Remember what is most like the target at a place, in a frame that has it elsewhere."""
+        view = self._encoder.look(frame, place, self._templates.of(tuple(frame.images)))
+        for other in portraits(view, Opinions.of(view).rivals(target, APART)[:1]):
+            self._gallery.strangers.add(other)
 
     def _note_neighbour(
         self, places: Array, chances: Array, expected: Array, found: Array | None
@@ -173,32 +186,12 @@ class HeadProposer:
         """Each camera's weight, and each cell's box as the cameras see it together."""
         sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
         repeats = np.array([frame.repeats.get(name, 0) for name in frame.images])
-        weights = _shares(known * sight**self._settings.camera_contrast * REPEAT_DISCOUNT**repeats)
-        trust = _shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
+        weights = shares(known * sight**self._settings.camera_contrast * REPEAT_DISCOUNT**repeats)
+        trust = shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
         return weights, (trust[..., None] * seen.boxes).sum(axis=0)
-
-    def _polished(self, view: View, score: Scorer, found: Array, expected: Array) -> Array:
-        """Let the IA, which knows this target from its neighbours, move the head's edges."""
-        start = boxes.from_centre(boxes.centre(found), np.sqrt(found[2:] * expected[2:]))
-        steps = self._rng.normal(0, 1, (POLISH_BOXES, 4))
-        steps = np.vstack([steps, -steps])
-        edges = np.append(start[:2], start[:2] + start[2:]) + POLISH_SPREAD * steps * np.tile(
-            start[2:], 2
-        )
-        near = boxes.from_corners(edges)
-        off = (edges - np.append(found[:2], found[:2] + found[2:])) / np.tile(found[2:], 2)
-        ranks = self._settings.polish_weight * score(view.features(near)).cpu().numpy()
-        # The last term makes up in part for drawing few boxes far out.
-        ranks += ((steps**2) / 4 - (off / HEAD_ERROR) ** 2 / 2).sum(axis=1)
-        return np.asarray(_shares(np.exp(ranks - ranks.max())) @ near)
 
     def _steadied(self, box: Array, frame: Frame) -> Array:
         """A small change from the first size is partly the head's own error; a large one is not."""
         change = np.log(box[2:] / frame.size / self._first_size)
         error = self._settings.size_doubt * change * np.exp(-((change / SMALL_CHANGE) ** 2) / 2)
         return boxes.scaled(box, np.exp(-error))
-
-
-def _shares(amounts: Array) -> Array:
-    amounts = amounts + 1e-30
-    return np.asarray(amounts / amounts.sum(axis=0))

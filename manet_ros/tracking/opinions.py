@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.model.head import OPINION
 from manet_ros.tracking.views import RegionView, View
@@ -24,6 +27,12 @@ class Opinions:
         x, y, width, height = view.area.tolist()
         places = table[..., 2:] * (width, height, width, height) + (x, y, 0, 0)
         return cls(table[..., 0], places, table[..., 1])
+
+    def rivals(self, box: Array, overlap: float) -> Array:
+        """The boxes that overlap this one by less, likeliest first."""
+        places, chances = self.boxes.reshape(-1, 4), self.chances.ravel()
+        apart = boxes.overlap(places, box) < overlap
+        return np.asarray(places[apart][np.argsort(-chances[apart])])
 
     def discounting(self, cells: Array, share: float) -> "Opinions":
         """These cells keep only a share of their chances; the rest, and absence, gain alike."""

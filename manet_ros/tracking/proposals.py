@@ -33,6 +33,12 @@ def log_odds(share: float) -> float:
     return math.log((share + 0.002) / (1.002 - share))
 
 
+def shares(amounts: Array) -> Array:
+    """Along the first axis; equal ones where there is nothing to share."""
+    amounts = amounts + 1e-30
+    return np.asarray(amounts / amounts.sum(axis=0))
+
+
 @dataclass(frozen=True)
 class Doubt:
     """About the expected box."""
@@ -41,6 +47,8 @@ class Doubt:
     """The last frame was not TRACKING, so its box may be a stranger's."""
     coasted: int
     """Frames that have passed without a box to follow."""
+    routine: bool
+    """The surroundings are due a look, for the IA's negatives and to notice look-alikes."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +73,8 @@ class Proposer(Protocol):
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The target is surely in this box of the newest view."""
 
-    def rivals(self, view: View, box: Array) -> Array:
-        """Boxes around what else looks most like the target in the view."""
+    def sample(self, view: View, box: Array) -> Array:
+        """Learn from a whole view; returns boxes around what else looks most like the target."""
 
 
 class GaussianProposer:
@@ -107,5 +115,5 @@ class GaussianProposer:
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The regression learns from the first frame only."""
 
-    def rivals(self, view: View, box: Array) -> Array:
+    def sample(self, view: View, box: Array) -> Array:
         return np.empty((0, 4))

@@ -23,9 +23,9 @@ LOOKS_AFAR = 2
 """In a row, between looks at the best guess; one fewer while something is glimpsed there."""
 FIRST_STAY, STAY = 9, 4
 """Looks for which the search waits on a glimpse: where the target was lost, and at a new guess."""
-NEWS, SURVEY, REMEMBERED = 12, 15, 150
+NEWS, FEWEST, REMEMBERED = 30, 15, 150
 """Looks: the last, which may show the target; the fewest and most that tell of strangers."""
-MARGIN = 0.9
+MARGIN = 0.3
 """In log odds, over the likeliest stranger."""
 LEAST_BAR = 0.55
 WHOLE = (1, 1)
@@ -93,7 +93,7 @@ class Recovery:
         strangers, strictest = list(self._seen)[:-NEWS], self._settings.regain_above
         if self._unbroken and not afar:
             bar = LEAST_BAR
-        elif len(strangers) < SURVEY:
+        elif len(strangers) < FEWEST:
             bar = strictest
         else:
             bar = max(chance(log_odds(max(strangers)) + MARGIN), LEAST_BAR)

@@ -17,10 +17,11 @@ from manet_ros.tracking.detection import HeadProposer
 from manet_ros.tracking.freezes import Freezes
 from manet_ros.tracking.learner import Learner
 from manet_ros.tracking.motion import Motion
-from manet_ros.tracking.proposals import Doubt, GaussianProposer, Proposal, Proposer
+from manet_ros.tracking.proposals import Doubt, GaussianProposer, Proposal, Proposer, shares
 from manet_ros.tracking.recovery import Recovery
 from manet_ros.tracking.sampling import Sampler
 from manet_ros.tracking.search import Search
+from manet_ros.tracking.survey import Survey
 from manet_ros.tracking.views import Encoder, View
 
 FIRST_VIEW_SPREAD = 0.5
@@ -46,15 +47,17 @@ class Track:
         shifted = self._sampler.candidates(box, settings.first_views - 1, FIRST_VIEW_SPREAD, 1)
         views = [encoder.look(frame, anchor) for anchor in (*shifted, box)]
         self._learner = Learner(network, *self._first_samples(views, box), generator)
-        colours, weigh = Colours(), ablation != "no-weights"
-        self._proposer: Proposer = (
-            HeadProposer(encoder, self._sampler.rng, colours, views[-1], box, weigh)
-            if encoder.head
-            else GaussianProposer(encoder, self._sampler, views, box)
-        )
-        self._motion = Motion(settings, frame, box)
-        self._search = Search(colours, frame, box) if encoder.head else None
-        self._freezes = Freezes()
+        self._proposer: Proposer
+        self._search: Search | None = None
+        self._survey: Survey | None = None
+        if encoder.head:
+            colours, weigh = Colours(), ablation != "no-weights"
+            head = HeadProposer(encoder, self._sampler.rng, colours, views[-1], box, weigh)
+            self._proposer, self._search = head, Search(colours, frame, box)
+            self._survey = Survey(self._search, head.meet_stranger, frame, box)
+        else:
+            self._proposer = GaussianProposer(encoder, self._sampler, views, box)
+        self._motion, self._freezes = Motion(settings, frame, box), Freezes()
 
         self._frames = self._misses = 0
         self._jumped = False  # since the last frame that was TRACKING
@@ -65,16 +68,32 @@ class Track:
     @contextmanager
     def follow(self, frame: Frame) -> Iterator[Target]:
         """The target in the next frame, which is learned from once the block has ended."""
-        settings, motion = self._settings, self._motion
         self.frame = frame
         self._frames += 1
-        frame = self._freezes.without_frozen(frame, motion.box)
-        motion.predict(frame)
+        frame = self._freezes.without_frozen(frame, self._motion.box)
+        self._motion.predict(frame)
+        if self._survey and self._survey.due:
+            self._coast(frame)
+            yield self.target
+            self._survey.look()
+            return
 
-        recovery = self._recovery
+        best = self._seek(frame)
+        yield self.target
+
+        self._motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
+        if self._misses:
+            self._after_miss(best)
+        elif best.confidence > self._settings.learn_above:
+            self._learn(best)
+
+    def _seek(self, frame: Frame) -> Proposal:
+        """Look at one place, and make the answer of what is there."""
+        settings, motion, recovery = self._settings, self._motion, self._recovery
         afar = recovery.next_place(frame, motion.box) if recovery else None
         expected = motion.box if afar is None else afar
-        doubt = Doubt(self._misses > 0, motion.coasted - 1 if afar is None else self._misses)
+        coasted = motion.coasted - 1 if afar is None else self._misses
+        doubt = Doubt(self._misses > 0, coasted, self._frames % (2 * settings.sample_interval) == 0)
         best = self._proposer.propose(frame.seeing(expected), self._learner.score, expected, doubt)
 
         # When a target vanishes, the best box jumps to a neighbour; so a jump must be surer.
@@ -99,27 +118,39 @@ class Track:
             self.target = self._answer(motion.box, confidence, best.weights)
         if found:
             self._recovery = None
-        yield self.target
+        return best
 
-        motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
-        if found and best.confidence > settings.learn_above:
-            self._learn(best)
-        elif not (found or recovery):
+    def _coast(self, frame: Frame) -> None:
+        """Answer without a look."""
+        self._misses += 1
+        last = np.array([self.target.weights[camera] for camera in frame.images])
+        weights = dict(zip(frame.images, shares(last).tolist(), strict=True))
+        self.target = self._answer(self._motion.box, FADING * self.target.confidence, weights)
+
+    def _after_miss(self, best: Proposal) -> None:
+        settings, followed = self._settings, self._motion.coasted == 0
+        unbroken = followed and not self._jumped
+        # A single miss is often a blur, and a box that is followed must be looked at.
+        if self._survey and self._misses > 1 and not unbroken:
+            self._survey.allow()
+        if not self._recovery:
             if self._adapt and settings.update_after_miss:
                 self._learner.update(long_term=False)
             if self._misses >= settings.lost_after:
-                unbroken = motion.coasted == 0 and not self._jumped
                 glimpse = best.confidence if followed else 0.0
                 self._recovery = Recovery(settings, self._search, unbroken, glimpse)
 
     def _learn(self, best: Proposal) -> None:
         settings, view, box = self._settings, best.view, best.box
         self._proposer.confirm(view, box, best.clear)
+        if self._survey:
+            self._survey.confirm(view.frame, box)
         if self._frames % settings.sample_interval == 0 and not view.close:
+            rivals = self._proposer.sample(view, box)
             if self._search:
                 self._search.remember(view.frame, box)
             if self._adapt:
-                self._learner.remember(*self._samples(view, box))
+                self._learner.remember(*self._samples(view, box, rivals))
                 self._sampled = True
         # Between the frames that are sampled, so that no frame takes long.
         due = (self._frames + settings.sample_interval // 2) % settings.update_interval == 0
@@ -127,11 +158,11 @@ class Track:
             self._learner.update(long_term=True)
             self._sampled = False
 
-    def _samples(self, view: View, box: Array) -> tuple[Tensor, Tensor]:
+    def _samples(self, view: View, box: Array, rivals: Array) -> tuple[Tensor, Tensor]:
         settings, sampler = self._settings, self._sampler
         near = sampler.positives(box, settings.positives)
         away = sampler.negatives(box, settings.negatives, settings.negative_overlap)
-        away = np.concatenate([self._proposer.rivals(view, box), away])[: len(away)]
+        away = np.concatenate([rivals, away])[: len(away)]
         features = view.features(np.concatenate([near, away]))
         return features[: len(near)], features[len(near) :]
 
@@ -139,8 +170,8 @@ class Track:
         state = State.UNCERTAIN if self._misses < self._settings.lost_after else State.LOST
         if not self._misses:
             state = State.TRACKING
-        shares = {name: weights.get(name, 0.0) for name in self._encoder.network.modalities}
-        return Target(boxes.as_box(box), confidence, state, shares)
+        weights = {name: weights.get(name, 0.0) for name in self._encoder.network.modalities}
+        return Target(boxes.as_box(box), confidence, state, weights)
 
     def _first_samples(self, views: list[View], box: Array) -> tuple[Tensor, Tensor]:
         settings, sampler = self._settings, self._sampler

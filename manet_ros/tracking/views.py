@@ -87,8 +87,9 @@ class Encoder:
         if cameras not in self._looks:
             self._looks[cameras] = self._new_look(cameras, inputs)
         table, *keys = self._looks[cameras](*inputs)
-        table = table.cpu()  # the one wait for a GPU
-        return RegionView(self.network, frame, windows[0], close, table, keys)
+        host_keys = [kind.to("cpu", non_blocking=True) for kind in keys]
+        table = table.cpu()  # the one wait for a GPU, by which the keys have arrived too
+        return RegionView(self.network, frame, windows[0], close, table, keys, host_keys)
 
     @contextmanager
     def threads(self) -> Iterator[None]:
@@ -137,6 +138,8 @@ class RegionView:
     table: Tensor
     keys: list[Tensor]
     """Both as `Look` gives them. The keys are valid until the next look."""
+    host_keys: list[Tensor]
+    """The same on the CPU."""
 
     def features(self, candidates: Array) -> Tensor:
         network = self.network

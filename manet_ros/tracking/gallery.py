@@ -1,0 +1,77 @@
+"""Portraits of the target and of strangers, which tell a returning target from its look-alikes.
+
+The head finds whatever is of the target's kind. Whether a find is more like the target than like
+anything else in this scene says far more about who it is.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+import torch
+
+from manet_ros import boxes
+from manet_ros.boxes import Array
+from manet_ros.model.region import BINS, sample_bins
+from manet_ros.tracking.views import RegionView, View
+
+Portraits = dict[str, Array]
+"""By camera: the head's keys over a box, as a unit vector that is blind to mirroring."""
+KEPT = 32
+"""Portraits for each camera: so many of the target, and as many of strangers."""
+UNRELATED = 0.3
+"""Likenesses are cosines, and this is about what any two things have."""
+FAMILIAR = 0.72
+"""A stranger that is less alike is no reason to give up a box that is being followed."""
+LEAD = 0.05
+"""By so much, the target's likeness should exceed the strangers'."""
+WORTH = 15.0
+"""Of a likeness, in log odds."""
+WHILE_LOST = np.array([0.6, 15.0, -12.5, -2.6])
+"""Logistic weights of the other evidence, the target's likeness, the strangers', and one."""
+
+
+def portraits(view: View, places: Array) -> list[Portraits]:
+    assert isinstance(view, RegionView)
+    maps = torch.cat(view.host_keys, dim=2).view(*view.table.shape[:3], -1).permute(0, 3, 1, 2)
+    within = torch.from_numpy(boxes.relative_to(places, view.area)).float()
+    bins = sample_bins(maps, within.expand(len(maps), -1, -1)).permute(2, 0, 3, 1).contiguous()
+    cells = _unit(bins.unflatten(2, (BINS, BINS)).numpy())
+    vectors = _unit((cells + cells[:, :, ::-1]).reshape(*bins.shape[:2], BINS**2 * maps.shape[1]))
+    return [dict(zip(view.frame.images, each, strict=True)) for each in vectors]
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))
+
+
+class Album:
+    def __init__(self) -> None:
+        self._kept: dict[str, list[Array]] = defaultdict(list)
+
+    def add(self, portraits: Portraits) -> None:
+        """Once it is full, the most similar one makes room, so variety stays. So does the first."""
+        for camera, portrait in portraits.items():
+            kept = self._kept[camera]
+            if len(kept) == KEPT:
+                del kept[1 + np.argmax([each @ portrait for each in kept[1:]])]
+            kept.append(portrait)
+
+    def likeness(self, portraits: Portraits) -> list[float]:
+        """For each camera, of the most similar portrait."""
+        return [
+            max([UNRELATED, *(each @ portrait for each in self._kept[camera])])
+            for camera, portrait in portraits.items()
+        ]
+
+
+class Gallery:
+    def __init__(self) -> None:
+        self.target, self.strangers = Album(), Album()
+
+    def revise(self, logit: float, seen: Portraits, weights: Array, lost: bool) -> float:
+        """The log odds that the target is seen, given those from the other evidence."""
+        own, other = (weights @ album.likeness(seen) for album in (self.target, self.strangers))
+        if lost:
+            return float(WHILE_LOST @ (logit, own, other, 1))
+        # A target that changes quickly is like nothing, which must not count against it.
+        return float(logit + WORTH * max(own - other - LEAD, min(2 * (FAMILIAR - other), 0)))
