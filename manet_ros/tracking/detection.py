@@ -42,6 +42,8 @@ FAR = 100.0
 """A squared distance that rules a box out."""
 OTHERS_SHARE = 0.3
 """While TRACKING, chances elsewhere count this much against the box, beside that of absence."""
+SURE = 0.8
+"""While TRACKING, a box of less confidence is compared with the known strangers."""
 STRAYING = 0.6
 """Calm that is lost for each target size off course."""
 ALARMING = 0.6
@@ -63,7 +65,6 @@ class HeadProposer:
         self._encoder, self._settings = encoder, encoder.network.settings
         self._rng, self._weigh_cameras = rng, weigh
         self._templates, self._gallery = Templates(encoder), Gallery()
-        self._gallery.target.add(*portraits(view, box[None]))
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
@@ -131,8 +132,12 @@ class HeadProposer:
         )
         worth = (doubt.missed and settings.weights_after_miss) or settings.evidence_weights
         logit = evidence @ worth
-        if doubt.missed:
-            logit = self._gallery.revise(logit, portraits(view, found[None])[0], weights, lost)
+        if doubt.missed or chance(logit) < SURE:
+            likeness = self._gallery.likeness(portraits(view, found[None])[0], weights)
+            in_place = bool(boxes.overlap(found, expected) > SAME_OBJECT)
+            revised = likeness.while_lost(logit) if lost else likeness.revise(logit, in_place)
+            # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
+            logit = revised if doubt.missed else min(logit, revised)
         confidence = chance(logit) * known.any()
         if not lost:
             followed = found if confidence > settings.follow_above else None
@@ -150,6 +155,8 @@ class HeadProposer:
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         settings = self._settings
         new_camera = not all(name in self._templates for name in view.frame.images)
+        if new_camera:
+            self._gallery.target.add(portraits(view, box[None])[0])
         self._colours.learn(view.frame, box)
         self._template_age += 1
         soon = clear and self._template_age >= settings.clear_interval

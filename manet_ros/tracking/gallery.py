@@ -5,6 +5,7 @@ anything else in this scene says far more about who it is.
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -26,6 +27,8 @@ LEAD = 0.05
 """By so much, the target's likeness should exceed the strangers'."""
 WORTH = 15.0
 """Of a likeness, in log odds."""
+RULED_OUT = -4.0
+"""The log odds of a box that has moved off to what looks like a stranger."""
 WHILE_LOST = np.array([0.6, 15.0, -12.5, -2.6])
 """Logistic weights of the other evidence, the target's likeness, the strangers', and one."""
 
@@ -64,14 +67,29 @@ class Album:
         ]
 
 
+@dataclass(frozen=True)
+class Likeness:
+    """Of a box to the portraits. The methods revise the log odds that it shows the target."""
+
+    target: float
+    stranger: float
+
+    def revise(self, logit: float, in_place: bool) -> float:
+        if self.stranger > max(self.target, FAMILIAR) and not in_place:
+            return min(logit, RULED_OUT)
+        # A target that changes quickly is like nothing, which must not count against it.
+        least = min(2 * (FAMILIAR - self.stranger), 0)
+        return logit + WORTH * max(self.target - self.stranger - LEAD, least)
+
+    def while_lost(self, logit: float) -> float:
+        return float(WHILE_LOST @ (logit, self.target, self.stranger, 1))
+
+
 class Gallery:
     def __init__(self) -> None:
         self.target, self.strangers = Album(), Album()
 
-    def revise(self, logit: float, seen: Portraits, weights: Array, lost: bool) -> float:
-        """The log odds that the target is seen, given those from the other evidence."""
-        own, other = (weights @ album.likeness(seen) for album in (self.target, self.strangers))
-        if lost:
-            return float(WHILE_LOST @ (logit, own, other, 1))
-        # A target that changes quickly is like nothing, which must not count against it.
-        return float(logit + WORTH * max(own - other - LEAD, min(2 * (FAMILIAR - other), 0)))
+    def likeness(self, seen: Portraits, weights: Array) -> Likeness:
+        """Each camera counts by its weight."""
+        albums = self.target, self.strangers
+        return Likeness(*(float(weights @ album.likeness(seen)) for album in albums))

@@ -78,19 +78,19 @@ class Track:
             self._survey.look()
             return
 
-        best = self._seek(frame)
+        afar = self._recovery.next_place(frame, self._motion.box) if self._recovery else None
+        best = self._seek(frame, afar)
         yield self.target
 
         self._motion.watch(frame, max(best.weights, key=best.weights.__getitem__))
         if self._misses:
-            self._after_miss(best)
+            self._after_miss(best, afar is not None)
         elif best.confidence > self._settings.learn_above:
             self._learn(best)
 
-    def _seek(self, frame: Frame) -> Proposal:
-        """Look at one place, and make the answer of what is there."""
+    def _seek(self, frame: Frame, afar: Array | None) -> Proposal:
+        """Look where the target is expected, or else afar, and answer with what is there."""
         settings, motion, recovery = self._settings, self._motion, self._recovery
-        afar = recovery.next_place(frame, motion.box) if recovery else None
         expected = motion.box if afar is None else afar
         coasted = motion.coasted - 1 if afar is None else self._misses
         doubt = Doubt(self._misses > 0, coasted, self._frames % (2 * settings.sample_interval) == 0)
@@ -127,11 +127,11 @@ class Track:
         weights = dict(zip(frame.images, shares(last).tolist(), strict=True))
         self.target = self._answer(self._motion.box, FADING * self.target.confidence, weights)
 
-    def _after_miss(self, best: Proposal) -> None:
+    def _after_miss(self, best: Proposal, afar: bool) -> None:
         settings, followed = self._settings, self._motion.coasted == 0
         unbroken = followed and not self._jumped
-        # A single miss is often a blur, and a box that is followed must be looked at.
-        if self._survey and self._misses > 1 and not unbroken:
+        # A single miss is often a blur, an unbroken trail must be kept, and a search goes first.
+        if self._survey and self._misses > 1 and not unbroken and (followed or not afar):
             self._survey.allow()
         if not self._recovery:
             if self._adapt and settings.update_after_miss:

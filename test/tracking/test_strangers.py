@@ -91,3 +91,16 @@ def test_a_full_album_keeps_its_first_portrait_and_its_variety():
     known = [album.likeness({"rgb": row}) == [1] for row in distinct]
     assert known[0] and known[-1] and sum(known) == gallery.KEPT
     assert album.likeness({"thermal": distinct[0]}) == [gallery.UNRELATED]
+
+
+@pytest.mark.parametrize(
+    ("target", "stranger", "in_place", "least", "most"),
+    [
+        pytest.param(0.85, 0.6, False, 2, np.inf, id="plainly the target"),
+        pytest.param(0.55, 0.65, True, 0, 0, id="like nothing known"),
+        pytest.param(0.78, 0.8, True, -2, -0.5, id="doubtful, where the target should be"),
+        pytest.param(0.78, 0.8, False, -np.inf, -3, id="doubtful, and elsewhere"),
+    ],
+)
+def test_what_a_likeness_is_worth(target, stranger, in_place, least, most):
+    assert least <= gallery.Likeness(target, stranger).revise(0, in_place) <= most
