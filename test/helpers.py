@@ -37,8 +37,9 @@ def write_sequence(folder, frames, truth, layout="rgbt234"):
 
 def follow(tracker, frames, box):
     """A target for each frame."""
-    first = tracker.initialize(box, **frames[0])
-    return [first, *(tracker.update(**images) for images in frames[1:])]
+    frames = iter(frames)
+    first = tracker.initialize(box, **next(frames))
+    return [first, *(tracker.update(**images) for images in frames)]
 
 
 def overlaps(targets, truth):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import overlaps, texture
+from helpers import follow, overlaps, texture
 
 from manet_ros import State, Tracker
 from manet_ros.imaging.rig import plain_frame
@@ -29,14 +29,14 @@ def scene(seed):
     return frames, np.array([(*(place or (-99, -99)), SIDE, SIDE) for place in places], float)
 
 
-def follow(tracker, frames, box):
-    return [tracker.initialize(box, next(frames)), *(tracker.update(image) for image in frames)]
+def as_rgb(frames):
+    return ({"rgb": image} for image in frames)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_look_alike_far_off_is_not_taken_but_the_target_is(tracker, seed):
     frames, truth = scene(seed)
-    targets = follow(tracker, iter(frames), truth[0])
+    targets = follow(tracker, as_rgb(frames), truth[0])
     assert State.TRACKING not in {target.state for target in targets[SEEN : SEEN + AWAY]}
     assert targets[-1].state is State.TRACKING and overlaps(targets, truth)[-1] > 0.5
 
@@ -50,7 +50,7 @@ def test_the_caller_may_read_every_image_into_one_array(tracker):
             buffer[:] = image
             yield buffer
 
-    assert follow(tracker, reused(), truth[0]) == follow(tracker, iter(frames), truth[0])
+    assert follow(tracker, as_rgb(reused()), truth[0]) == follow(tracker, as_rgb(frames), truth[0])
 
 
 def test_a_frame_has_one_look_even_while_strangers_are_met(tracker, monkeypatch):
