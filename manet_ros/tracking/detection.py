@@ -1,5 +1,8 @@
 """The trained proposer: the box head looks through each camera, and the IA weighs its boxes."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from manet_ros import boxes
@@ -18,20 +21,14 @@ from manet_ros.tracking.proposals import (
     Scorer,
     chance,
     log_odds,
-    shares,
 )
+from manet_ros.tracking.ranking import Choice, choose, squared_distances
+from manet_ros.tracking.sight import Sight
 from manet_ros.tracking.templates import Templates
-from manet_ros.tracking.views import Encoder, View
+from manet_ros.tracking.views import Encoder, RegionView, View
 
-CANDIDATES = 24
-VETO_FLOOR = 1e-4
-"""No camera can rate a cell lower than this, so none can overrule one that sees the target."""
-REPEAT_DISCOUNT = 0.3
-"""A picture that is shown again is out of date."""
-SCORE_LIMIT = 15.0
 LEAST_SCORE = -3.0
 """Of the IA in the confidence, since it rejects a changed target as firmly as background."""
-DISTANCE_LIMIT = 2.0
 SMALL_CHANGE = 0.3
 CLEAR_SUPPORT, CLEAR_SCORE = 4.5, 3.0
 """Log odds, of the head and of the IA."""
@@ -48,8 +45,6 @@ STRAYING = 0.6
 """Calm that is lost for each target size off course."""
 ALARMING = 0.6
 """A close look that is less calm is done again on the whole search region."""
-WIDENING = 0.5
-"""Of the squared distance that the target may be off course, for each frame unseen."""
 
 
 class HeadProposer:
@@ -63,7 +58,7 @@ class HeadProposer:
         weigh: bool,
     ) -> None:
         self._encoder, self._settings = encoder, encoder.network.settings
-        self._rng, self._weigh_cameras = rng, weigh
+        self._rng, self._sight = rng, Sight(self._settings.camera_contrast, weigh)
         self._templates, self._gallery = Templates(encoder), Gallery()
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
@@ -76,81 +71,84 @@ class HeadProposer:
         settings, templates = self._settings, self._templates.of(tuple(frame.images))
         calm = self._calm > settings.close_above and not (doubt.missed or self._neighbour)
         # A lone camera has no second opinion, and costs half as much.
-        if calm and not doubt.routine and len(frame.images) > 1:
+        if calm and not doubt.routine and self._sight.seeing(frame).sum() > 1:
             view = self._encoder.look(frame, expected, templates, close=True)
             best = self._best_in(view, score, expected, doubt)
             if self._calm > ALARMING or not view.close:
                 return best
             self._neighbour = None  # it may be the target
-        return self._best_in(self._encoder.look(frame, expected, templates), score, expected, doubt)
+        view = self._encoder.look(frame, expected, templates, close=doubt.glance)
+        return self._best_in(view, score, expected, doubt)
 
     def _best_in(self, view: View, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
+        assert isinstance(view, RegionView)
         settings = self._settings
         seen = unbiased = Opinions.of(view)
         # A camera that joined late has no say until the target has been confirmed in it.
         known = np.array([name in self._templates for name in view.frame.images])
-        weights, fused = self._fused(seen, view.frame, known)
+        weights, places = self._sight.fuse(seen, view.frame, known)
+        seeing = self._sight.seeing(view.frame)
+        view = replace(view, blind=tuple(compress(view.frame.images, ~seeing)))
 
-        reach = boxes.reach(expected, settings.squareness)
-        distance = (((boxes.centre(fused) - boxes.centre(expected)) / reach) ** 2).sum(axis=1)
-        distance += settings.size_penalty * (np.log(fused[:, 2:] / expected[2:]) ** 2).sum(axis=1)
-        distance /= 1 + WIDENING * doubt.coasted
+        def rate(candidates: Array) -> Array:
+            return score(view.features(candidates)).cpu().numpy()
+
+        distance = squared_distances(places, expected, doubt.coasted, settings)
         lost = doubt.coasted >= settings.lost_after  # its last size and neighbour then say little
         if self._neighbour and not lost:
-            taken = self._neighbour.among(fused, expected)
+            taken = self._neighbour.among(places, expected)
             seen, distance[taken] = seen.discounting(taken, NEIGHBOUR_SHARE), FAR
-        ranks = weights @ np.log(seen.chances + VETO_FLOOR) - settings.distance_penalty * distance
-
-        best = np.argpartition(-ranks, CANDIDATES)[:CANDIDATES]
-        scores = score(view.features(fused[best])).cpu().numpy().clip(-SCORE_LIMIT, SCORE_LIMIT)
-        ranks = ranks[best] + settings.instance_weight * scores
-        agrees = boxes.overlap(fused, fused[best[ranks.argmax()]]) > SAME_OBJECT
-        votes = shares(np.exp(ranks - ranks.max()) * agrees[best])
-        found = votes @ fused[best]
+        choice = choose(seen, weights, places, distance, rate, settings)
         if settings.polish_weight:
-            found = polished(
-                found,
-                expected,
-                lambda near: settings.polish_weight * score(view.features(near)).cpu().numpy(),
-                self._rng,
-            )
+            found = polished(choice.box, expected, rate, settings.polish_weight, self._rng)
+            choice = replace(choice, box=found)
 
         if not doubt.missed:
-            seen = seen.discounting(~agrees, OTHERS_SHARE)
-        support = log_odds(weights @ ((seen.chances * agrees).sum(axis=1) * known))
-        off_course = min(np.sqrt(votes @ distance[best]), DISTANCE_LIMIT)
-        evidence = np.array(
-            [
-                1,
-                support,
-                log_odds((seen.quality[:, best] @ votes * known).max()),
-                max(votes @ scores, LEAST_SCORE),
-                off_course,
-                doubt.missed,
-                weights @ self._colours.strangeness(view.frame, found) if doubt.missed else 0,
-            ]
-        )
-        worth = (doubt.missed and settings.weights_after_miss) or settings.evidence_weights
-        logit = evidence @ worth
+            seen = seen.discounting(~choice.cells, OTHERS_SHARE)
+        support = log_odds(weights @ ((seen.chances * choice.cells).sum(axis=1) * known))
+        logit = self._evidence(view.frame, choice, support, weights, known & seeing, doubt.missed)
         if doubt.missed or chance(logit) < SURE:
-            likeness = self._gallery.likeness(portraits(view, found[None])[0], weights)
-            in_place = bool(boxes.overlap(found, expected) > SAME_OBJECT)
-            revised = likeness.while_lost(logit) if lost else likeness.revise(logit, in_place)
+            likeness = self._gallery.likeness(portraits(view, choice.box[None])[0], weights)
+            in_place = bool(boxes.overlap(choice.box, expected) > SAME_OBJECT)
+            unknown = lost or doubt.adopted
+            revised = likeness.while_lost(logit) if unknown else likeness.revise(logit, in_place)
             # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
             logit = revised if doubt.missed else min(logit, revised)
-        confidence = chance(logit) * known.any()
+        confidence = float(chance(logit) * known.any())
         if not lost:
-            followed = found if confidence > settings.follow_above else None
-            self._note_neighbour(fused, weights @ unbiased.chances, expected, followed)
-        self._calm = confidence - STRAYING * off_course
+            followed = choice.box if confidence > settings.follow_above else None
+            self._note_neighbour(places, weights @ unbiased.chances, expected, followed)
+        self._calm = confidence - STRAYING * choice.off_course
+
         belief = confidence**0.5 if lost else settings.size_rate * confidence
-        size = expected[2:] * (found[2:] / expected[2:]) ** belief
-        box = boxes.from_centre(boxes.centre(found), size)
+        size = expected[2:] * (choice.box[2:] / expected[2:]) ** belief
+        box = boxes.from_centre(boxes.centre(choice.box), size)
         cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
-        clear = support > CLEAR_SUPPORT and votes @ scores > CLEAR_SCORE
-        return Proposal(
-            view, box, self._steadied(box, view.frame), float(confidence), cameras, clear
-        )
+        clear = support > CLEAR_SUPPORT and choice.score > CLEAR_SCORE
+        return Proposal(view, box, self._steadied(box, view.frame), confidence, cameras, clear)
+
+    def _evidence(
+        self,
+        frame: Frame,
+        choice: Choice,
+        support: float,
+        weights: Array,
+        known: Array,
+        missed: bool,
+    ) -> float:
+        """The log odds that the choice is the target, by all but the portraits."""
+        evidence = [
+            1,
+            support,
+            log_odds((choice.quality * known).max()),
+            max(choice.score, LEAST_SCORE),
+            choice.off_course,
+            missed,
+            weights @ self._colours.strangeness(frame, choice.box) if missed else 0,
+        ]
+        settings = self._settings
+        worth = (missed and settings.weights_after_miss) or settings.evidence_weights
+        return float(np.dot(evidence, worth))
 
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         settings = self._settings
@@ -165,7 +163,7 @@ class HeadProposer:
             self._template_age = 0
 
     def sample(self, view: View, box: Array) -> Array:
-        rivals = Opinions.of(view).rivals(box, RIVAL_OVERLAP)
+        rivals = Opinions.of(view).rivals(box, RIVAL_OVERLAP, self._sight.seeing(view.frame))
         own, *others = portraits(view, np.vstack([box, rivals[:1]]))
         self._gallery.target.add(own)
         for other in others:
@@ -175,7 +173,8 @@ class HeadProposer:
     def meet_stranger(self, frame: Frame, place: Array, target: Array) -> None:
         """Remember what is most like the target at a place, in a frame that has it elsewhere."""
         view = self._encoder.look(frame, place, self._templates.of(tuple(frame.images)))
-        for other in portraits(view, Opinions.of(view).rivals(target, APART)[:1]):
+        rivals = Opinions.of(view).rivals(target, APART, self._sight.seeing(frame))
+        for other in portraits(view, rivals[:1]):
             self._gallery.strangers.add(other)
 
     def _note_neighbour(
@@ -188,14 +187,6 @@ class HeadProposer:
             beside = found is not None and boxes.overlap(found, expected) > ON_COURSE
             if beside or (known and known.among(other, expected)):
                 self._neighbour = Neighbour(other, target)
-
-    def _fused(self, seen: Opinions, frame: Frame, known: Array) -> tuple[Array, Array]:
-        """Each camera's weight, and each cell's box as the cameras see it together."""
-        sight = (seen.chances * seen.quality).sum(axis=1) if self._weigh_cameras else 1
-        repeats = np.array([frame.repeats.get(name, 0) for name in frame.images])
-        weights = shares(known * sight**self._settings.camera_contrast * REPEAT_DISCOUNT**repeats)
-        trust = shares(weights[:, None] * (seen.quality**4 if self._weigh_cameras else 1))
-        return weights, (trust[..., None] * seen.boxes).sum(axis=0)
 
     def _steadied(self, box: Array, frame: Frame) -> Array:
         """A small change from the first size is partly the head's own error; a large one is not."""

@@ -28,9 +28,9 @@ class Opinions:
         places = table[..., 2:] * (width, height, width, height) + (x, y, 0, 0)
         return cls(table[..., 0], places, table[..., 1])
 
-    def rivals(self, box: Array, overlap: float) -> Array:
-        """The boxes that overlap this one by less, likeliest first."""
-        places, chances = self.boxes.reshape(-1, 4), self.chances.ravel()
+    def rivals(self, box: Array, overlap: float, cameras: Array) -> Array:
+        """These cameras' boxes that overlap this one by less, likeliest first."""
+        places, chances = self.boxes[cameras].reshape(-1, 4), self.chances[cameras].ravel()
         apart = boxes.overlap(places, box) < overlap
         return np.asarray(places[apart][np.argsort(-chances[apart])])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.tracking.proposals import shares
+from manet_ros.tracking.proposals import softmax
 
 BOXES = 24
 SPREAD = 0.1
@@ -15,9 +15,13 @@ HEAD_ERROR = 0.08
 
 
 def polished(
-    found: Array, expected: Array, rate: Callable[[Array], Array], rng: np.random.Generator
+    found: Array,
+    expected: Array,
+    rate: Callable[[Array], Array],
+    weight: float,
+    rng: np.random.Generator,
 ) -> Array:
-    """`rate` gives the log odds of boxes."""
+    """`rate` gives the log odds of boxes, which count by this weight."""
     start = boxes.from_centre(boxes.centre(found), np.sqrt(found[2:] * expected[2:]))
     steps = rng.normal(0, 1, (BOXES, 4))
     steps = np.vstack([steps, -steps])
@@ -25,5 +29,5 @@ def polished(
     near = boxes.from_corners(edges)
     off = (edges - np.append(found[:2], found[:2] + found[2:])) / np.tile(found[2:], 2)
     # The first term makes up in part for drawing few boxes far out.
-    ranks = ((steps**2) / 4 - (off / HEAD_ERROR) ** 2 / 2).sum(axis=1) + rate(near)
-    return np.asarray(shares(np.exp(ranks - ranks.max())) @ near)
+    ranks = ((steps**2) / 4 - (off / HEAD_ERROR) ** 2 / 2).sum(axis=1) + weight * rate(near)
+    return np.asarray(softmax(ranks) @ near)

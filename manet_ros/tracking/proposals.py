@@ -39,6 +39,10 @@ def shares(amounts: Array) -> Array:
     return np.asarray(amounts / amounts.sum(axis=0))
 
 
+def softmax(logits: Array) -> Array:
+    return shares(np.exp(logits - logits.max()))
+
+
 @dataclass(frozen=True)
 class Doubt:
     """About the expected box."""
@@ -49,6 +53,10 @@ class Doubt:
     """Frames that have passed without a box to follow."""
     routine: bool
     """The surroundings are due a look, for the IA's negatives and to notice look-alikes."""
+    adopted: bool
+    """It is, or follows on from, a find of the search, so having been followed proves nothing."""
+    glance: bool
+    """It is one of many places to try, and nothing has been seen there yet."""
 
 
 @dataclass(frozen=True)

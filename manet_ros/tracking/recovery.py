@@ -40,8 +40,11 @@ class Recovery:
         self._settings, self._search, self._unbroken = settings, search, unbroken
         self._seen: deque[float] = deque(maxlen=REMEMBERED)
         self._confidence = confidence  # of the last look at the best guess
-        self._lead: Array | None = None
-        self._lost_at, self._moved = np.zeros(4), False
+        self.lead: Array | None = None
+        """A promising box afar, to look at again."""
+        self.moved = False
+        """Whether the best guess has left the place of the loss."""
+        self._lost_at = np.zeros(4)
         self._searches = self._looks_afar = self._looks_at_lead = self._sightings = 0
         self._stay = FIRST_STAY
 
@@ -52,17 +55,17 @@ class Recovery:
 
     def next_place(self, frame: Frame, guess: Array) -> Array | None:
         """None for the best guess."""
-        if not self._moved:
+        if not self.moved:
             self._lost_at = boxes.rescale(guess, frame.size, WHOLE)
-        if self._lead is not None:
-            return self._lead
+        if self.lead is not None:
+            return self.lead
         glimpsed = self._confidence > GLIMPSE_ABOVE
         due = self._looks_afar >= LOOKS_AFAR - glimpsed or (glimpsed and self._stay > 0)
         if self._search is None or self._sightings or due:
             return None
         self._searches += 1
         lost_at = boxes.rescale(self._lost_at, WHOLE, frame.size)
-        if self._moved and self._searches % BACK_EVERY == 0:
+        if self.moved and self._searches % BACK_EVERY == 0:
             return lost_at
         return self._search.next_place(frame, boxes.from_centre(boxes.centre(guess), lost_at[2:]))
 
@@ -77,7 +80,7 @@ class Recovery:
         better = afar and (self._sightings > 0 or (confidence > to_beat and not self._unbroken))
         self._stay -= 1
         if better:
-            self._moved, self._unbroken, self._stay = True, False, STAY
+            self.moved, self._unbroken, self._stay = True, False, STAY
         if better or not afar:
             self._confidence, self._looks_afar = confidence, 0
         else:
@@ -85,7 +88,7 @@ class Recovery:
 
         promising = self._looks_afar and worth_following
         self._looks_at_lead = (self._looks_at_lead + 1) % LOOKS_AT_A_LEAD if promising else 0
-        self._lead = best.box if self._looks_at_lead else None
+        self.lead = best.box if self._looks_at_lead else None
         return better
 
     def _bar(self, afar: bool) -> float:

@@ -20,7 +20,6 @@ class Survey:
     ) -> None:
         """`meet` is given a frame, a place to look at, and the target's box."""
         self._search, self._meet = search, meet
-        self._age = self._looks = self._turns = 0
         self._keep(frame, box)
 
     @property
@@ -38,7 +37,8 @@ class Survey:
         self._turns = IN_A_ROW
 
     def look(self) -> None:
-        self._turns, self._looks = self._turns - 1, self._looks + 1
+        self._turns -= 1
+        self._looks += 1
         place = self._search.next_place(self._frame, self._box)
         self._meet(self._frame.seeing(place), place, self._box)
 

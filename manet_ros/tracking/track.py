@@ -92,8 +92,7 @@ class Track:
         """Look where the target is expected, or else afar, and answer with what is there."""
         settings, motion, recovery = self._settings, self._motion, self._recovery
         expected = motion.box if afar is None else afar
-        coasted = motion.coasted - 1 if afar is None else self._misses
-        doubt = Doubt(self._misses > 0, coasted, self._frames % (2 * settings.sample_interval) == 0)
+        doubt = self._doubt(afar is not None)
         best = self._proposer.propose(frame.seeing(expected), self._learner.score, expected, doubt)
 
         # When a target vanishes, the best box jumps to a neighbour; so a jump must be surer.
@@ -119,6 +118,16 @@ class Track:
         if found:
             self._recovery = None
         return best
+
+    def _doubt(self, afar: bool) -> Doubt:
+        recovery = self._recovery
+        return Doubt(
+            missed=self._misses > 0,
+            coasted=self._misses if afar else self._motion.coasted - 1,
+            routine=self._frames % (2 * self._settings.sample_interval) == 0,
+            adopted=bool(recovery and (afar or recovery.moved)),
+            glance=bool(recovery and afar and recovery.lead is None),
+        )
 
     def _coast(self, frame: Frame) -> None:
         """Answer without a look."""

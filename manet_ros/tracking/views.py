@@ -140,12 +140,15 @@ class RegionView:
     """Both as `Look` gives them. The keys are valid until the next look."""
     host_keys: list[Tensor]
     """The same on the CPU."""
+    blind: Cameras = ()
+    """The IA gets no features from these."""
 
     def features(self, candidates: Array) -> Tensor:
         network = self.network
         places = torch.from_numpy(boxes.relative_to(candidates, self.area).astype(np.float32))
         maps = self.table[..., : network.pooled_channels].permute(0, 3, 1, 2)
-        return _joined(network, self.frame, network.pool(maps, places.expand(len(maps), -1, -1)))
+        rows = _by_camera(self.frame, network.pool(maps, places.expand(len(maps), -1, -1)))
+        return network.join({camera: rows[camera] for camera in rows if camera not in self.blind})
 
 
 class CropView:
@@ -160,7 +163,7 @@ class CropView:
         for start in range(0, len(candidates), CROPS_A_PASS):
             windows = encoder.windows(self.area, candidates[start : start + CROPS_A_PASS])
             maps = encoder.maps(self.frame, windows).float().flatten(1)
-            rows.append(_joined(encoder.network, self.frame, maps))
+            rows.append(encoder.network.join(_by_camera(self.frame, maps)))
         return torch.cat(rows)
 
 
@@ -169,5 +172,5 @@ def _crops(frame: Frame, windows: Array, side: int) -> Tensor:
     return torch.from_numpy(np.stack(crops))
 
 
-def _joined(network: Network, frame: Frame, rows: Tensor) -> Tensor:
-    return network.join(dict(zip(frame.images, rows.chunk(len(frame.images)), strict=True)))
+def _by_camera(frame: Frame, rows: Tensor) -> dict[str, Tensor]:
+    return dict(zip(frame.images, rows.chunk(len(frame.images)), strict=True))

@@ -90,6 +90,26 @@ def test_a_failed_camera_is_not_listened_to(tracker, camera, fault, start):
     assert targets[-1].state is State.TRACKING and targets[-1].weights[camera] < 0.2
 
 
+@pytest.mark.parametrize("camera", ["rgb", "thermal"])
+def test_noise_gains_no_weight_while_the_camera_that_sees_is_unsure(tracker, camera):
+    path = [(15 + 2 * step, 150, 25, 60) for step in range(24)]
+    (frames, truth), rng = film(path[:12] + [AWAY] * 6 + path[18:]), np.random.default_rng(0)
+    for images in frames:
+        images[camera] = rng.integers(0, 256, images[camera].shape, np.uint8)
+    targets = follow(tracker, frames, truth[0])
+    assert max(target.weights[camera] for target in targets[1:]) < 0.1
+
+
+def test_a_camera_that_was_blind_takes_over_once_it_alone_sees(tracker):
+    frames, truth = film([(15 + step, 150, 25, 60) for step in range(50)])
+    rng = np.random.default_rng(0)
+    for images, camera in zip(frames[5:], ["rgb"] * 30 + ["thermal"] * 15, strict=True):
+        images[camera] = rng.integers(0, 256, images[camera].shape, np.uint8)
+    targets = follow(tracker, frames, truth[0])
+    assert overlaps(targets, truth).min() > 0.5
+    assert targets[-1].state is State.TRACKING and targets[-1].weights["rgb"] > 0.9
+
+
 def test_a_scene_that_stands_still_is_not_a_frozen_camera(tracker):
     frames, truth = film([(40, 150, 25, 60)])
     targets = follow(tracker, frames * 15, truth[0])

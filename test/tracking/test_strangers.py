@@ -57,7 +57,7 @@ def test_a_frame_has_one_look_even_while_strangers_are_met(tracker, monkeypatch)
     frames, truth = scene(1)
     tracker.initialize(truth[0], frames[0])
     looks, look = [], Encoder.look
-    monkeypatch.setattr(Encoder, "look", lambda *given: looks.append(1) or look(*given))
+    monkeypatch.setattr(Encoder, "look", lambda *a, **named: looks.append(1) or look(*a, **named))
     for image in frames[1:]:
         tracker.update(image)
     assert len(looks) == len(frames) - 1

@@ -1,0 +1,44 @@
+"""Modality weights: each camera counts as far as it sees the target."""
+
+import numpy as np
+
+from manet_ros.boxes import Array
+from manet_ros.imaging.frame import Frame
+from manet_ros.tracking.opinions import Opinions
+from manet_ros.tracking.proposals import shares
+
+REPEAT_DISCOUNT = 0.3
+"""A picture that is shown again is out of date."""
+FORGETTING = 0.1
+"""Of a camera's best sight, for each look in which some camera sees the target."""
+BLIND_BELOW = 0.3
+"""A camera is blind while its best sight is less than this share of another's."""
+BLIND_SIGHT = 0.1
+"""Of the other's. Its own would win whenever the other doubts, as noise always shows something."""
+
+
+class Sight:
+    def __init__(self, contrast: float, enabled: bool) -> None:
+        self._contrast, self._enabled = contrast, enabled
+        self._best: dict[str, float] = {}
+
+    def fuse(self, seen: Opinions, frame: Frame, known: Array) -> tuple[Array, Array]:
+        """Each camera's weight, and each cell's box as the cameras see it together."""
+        sight = self._of(seen, frame) if self._enabled else 1
+        repeats = np.array([frame.repeats.get(name, 0) for name in frame.images])
+        weights = shares(known * sight**self._contrast * REPEAT_DISCOUNT**repeats)
+        trust = shares(weights[:, None] * (seen.quality**4 if self._enabled else 1))
+        return weights, (trust[..., None] * seen.boxes).sum(axis=0)
+
+    def seeing(self, frame: Frame) -> Array:
+        """For each of the frame's cameras, whether it is not blind."""
+        best = np.array([self._best.get(name, 1.0) for name in frame.images])
+        return np.asarray(best >= BLIND_BELOW * best.max())
+
+    def _of(self, seen: Opinions, frame: Frame) -> Array:
+        now = (seen.chances * seen.quality).sum(axis=1)
+        kept = 1 - FORGETTING * now.max()
+        for name, sight in zip(frame.images, now, strict=True):
+            self._best[name] = max(sight, kept * self._best.get(name, 0.0))
+        sees = self.seeing(frame)
+        return np.where(sees, now, BLIND_SIGHT * now[sees].max())
