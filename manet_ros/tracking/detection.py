@@ -71,7 +71,7 @@ class HeadProposer:
         settings, templates = self._settings, self._templates.of(tuple(frame.images))
         calm = self._calm > settings.close_above and not (doubt.missed or self._neighbour)
         # A lone camera has no second opinion, and costs half as much.
-        if calm and not doubt.routine and self._sight.seeing(frame).sum() > 1:
+        if calm and not doubt.routine and len(frame.images) > 1:
             view = self._encoder.look(frame, expected, templates, close=True)
             best = self._best_in(view, score, expected, doubt)
             if self._calm > ALARMING or not view.close:
