@@ -110,8 +110,7 @@ class HeadProposer:
         if doubt.missed or chance(logit) < SURE:
             likeness = self._gallery.likeness(portraits(view, choice.box[None])[0], weights)
             in_place = bool(boxes.overlap(choice.box, expected) > SAME_OBJECT)
-            unknown = lost or doubt.adopted
-            revised = likeness.while_lost(logit) if unknown else likeness.revise(logit, in_place)
+            revised = likeness.while_lost(logit) if lost else likeness.revise(logit, in_place)
             # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
             logit = revised if doubt.missed else min(logit, revised)
         confidence = float(chance(logit) * known.any())

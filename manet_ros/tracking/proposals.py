@@ -53,8 +53,6 @@ class Doubt:
     """Frames that have passed without a box to follow."""
     routine: bool
     """The surroundings are due a look, for the IA's negatives and to notice look-alikes."""
-    adopted: bool
-    """It is, or follows on from, a find of the search, so having been followed proves nothing."""
     glance: bool
     """It is one of many places to try, and nothing has been seen there yet."""
 

@@ -42,9 +42,7 @@ class Recovery:
         self._confidence = confidence  # of the last look at the best guess
         self.lead: Array | None = None
         """A promising box afar, to look at again."""
-        self.moved = False
-        """Whether the best guess has left the place of the loss."""
-        self._lost_at = np.zeros(4)
+        self._lost_at, self._moved = np.zeros(4), False
         self._searches = self._looks_afar = self._looks_at_lead = self._sightings = 0
         self._stay = FIRST_STAY
 
@@ -55,7 +53,7 @@ class Recovery:
 
     def next_place(self, frame: Frame, guess: Array) -> Array | None:
         """None for the best guess."""
-        if not self.moved:
+        if not self._moved:
             self._lost_at = boxes.rescale(guess, frame.size, WHOLE)
         if self.lead is not None:
             return self.lead
@@ -65,7 +63,7 @@ class Recovery:
             return None
         self._searches += 1
         lost_at = boxes.rescale(self._lost_at, WHOLE, frame.size)
-        if self.moved and self._searches % BACK_EVERY == 0:
+        if self._moved and self._searches % BACK_EVERY == 0:
             return lost_at
         return self._search.next_place(frame, boxes.from_centre(boxes.centre(guess), lost_at[2:]))
 
@@ -80,7 +78,7 @@ class Recovery:
         better = afar and (self._sightings > 0 or (confidence > to_beat and not self._unbroken))
         self._stay -= 1
         if better:
-            self.moved, self._unbroken, self._stay = True, False, STAY
+            self._moved, self._unbroken, self._stay = True, False, STAY
         if better or not afar:
             self._confidence, self._looks_afar = confidence, 0
         else:

@@ -125,7 +125,6 @@ class Track:
             missed=self._misses > 0,
             coasted=self._misses if afar else self._motion.coasted - 1,
             routine=self._frames % (2 * self._settings.sample_interval) == 0,
-            adopted=bool(recovery and (afar or recovery.moved)),
             glance=bool(recovery and afar and recovery.lead is None),
         )
 
