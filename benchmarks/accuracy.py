@@ -108,7 +108,9 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--weights")
-    parser.add_argument("--sets", nargs="+", choices=trials.SETS, default=SCORED)
+    parser.add_argument(
+        "--sets", nargs="+", choices=trials.SETS, default=SCORED, help="Of success, later, absence"
+    )
     parser.add_argument("--nanotrack", nargs=2, help="Its backbone and head, to join `later`")
     parser.add_argument("--plot", default="reliability.png", help="File for `reliability`")
     args = parser.parse_args()

@@ -105,6 +105,8 @@ if __name__ == "__main__":
     mode.add_argument("--soak", type=int, metavar="PID", help="Feed the node with this process id")
     parser.add_argument("--minutes", type=float, default=30)
     args = parser.parse_args()
+    if args.minutes <= 1:
+        parser.error("--minutes must exceed 1: memory is compared with that after a minute")
     records = degraded(open_sequence(args.sequence))
     if args.bag:
         bags.write_bag(args.bag, records, TOPICS)
