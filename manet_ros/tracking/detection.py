@@ -70,14 +70,14 @@ class HeadProposer:
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings, templates = self._settings, self._templates.of(tuple(frame.images))
         calm = self._calm > settings.close_above and not (doubt.missed or self._neighbour)
-        # A lone camera has no second opinion, and costs half as much.
-        if calm and not doubt.routine and len(frame.images) > 1:
+        paired = len(frame.images) > 1  # a lone camera has no second opinion, and costs half
+        if paired and calm and not doubt.routine:
             view = self._encoder.look(frame, expected, templates, close=True)
             best = self._best_in(view, score, expected, doubt)
             if self._calm > ALARMING or not view.close:
                 return best
             self._neighbour = None  # it may be the target
-        view = self._encoder.look(frame, expected, templates, close=doubt.glance)
+        view = self._encoder.look(frame, expected, templates, close=paired and doubt.glance)
         return self._best_in(view, score, expected, doubt)
 
     def _best_in(self, view: View, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:

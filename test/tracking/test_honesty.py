@@ -11,6 +11,7 @@ from manet_ros.imaging.frame import Frame
 from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.runtime import CLOSE_SIDE
 from manet_ros.tracking.motion import Motion
+from manet_ros.tracking.search import Search
 
 SIZE = (480, 270)
 AWAY = (-500, -500, 25, 60)
@@ -74,6 +75,18 @@ def test_close_looks_save_time_but_do_not_lose_a_target_that_leaps(monkeypatch, 
     assert close >= least and bool(close) == bool(least)
     assert {target.state for target in targets} == {State.TRACKING}
     assert overlaps(targets, truth).min() > 0.5
+
+
+def test_a_frame_searches_or_looks_at_the_whole_region_but_not_both(monkeypatch):
+    frames, truth = film([(20, 150, 25, 60)] * 3 + [AWAY] * 70)
+    tracker, sides, crop = Tracker(device="cpu"), [], Frame.crop
+    follow(tracker, frames[:60], truth[0])  # until the survey is over
+    monkeypatch.setattr(Frame, "crop", lambda *given: sides.append(given[-1][0]) or crop(*given))
+    monkeypatch.setattr(Search, "next_place", lambda *_: sides.append("search") or truth[0])
+    for images in frames[60:]:
+        sides.clear()
+        assert tracker.update(**images).state is State.LOST
+        assert ("search" in sides) == (CLOSE_SIDE in sides)
 
 
 @pytest.mark.parametrize("start", [0, 8])
