@@ -77,16 +77,15 @@ def test_close_looks_save_time_but_do_not_lose_a_target_that_leaps(monkeypatch, 
     assert overlaps(targets, truth).min() > 0.5
 
 
-def test_a_frame_searches_or_looks_at_the_whole_region_but_not_both(monkeypatch):
+def test_each_place_of_a_search_gets_a_close_look_and_nothing_else_does(monkeypatch):
     frames, truth = film([(20, 150, 25, 60)] * 3 + [AWAY] * 70)
     tracker, sides, crop = Tracker(device="cpu"), [], Frame.crop
     follow(tracker, frames[:60], truth[0])  # until the survey is over
     monkeypatch.setattr(Frame, "crop", lambda *given: sides.append(given[-1][0]) or crop(*given))
     monkeypatch.setattr(Search, "next_place", lambda *_: sides.append("search") or truth[0])
     for images in frames[60:]:
-        sides.clear()
         assert tracker.update(**images).state is State.LOST
-        assert ("search" in sides) == (CLOSE_SIDE in sides)
+    assert sides.count(CLOSE_SIDE) == 2 * sides.count("search") > 0
 
 
 @pytest.mark.parametrize("start", [0, 8])
