@@ -43,6 +43,8 @@ SURE = 0.8
 """While TRACKING, a box of less confidence is compared with the known strangers."""
 STRAYING = 0.6
 """Calm that is lost for each target size off course."""
+CALM_ALONE = 0.9
+"""Needed for a close look while the other camera is blind."""
 ALARMING = 0.6
 """A close look that is less calm is done again on the whole search region."""
 
@@ -69,7 +71,8 @@ class HeadProposer:
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings, templates = self._settings, self._templates.of(tuple(frame.images))
-        calm = self._calm > settings.close_above and not (doubt.missed or self._neighbour)
+        bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
+        calm = self._calm > bar and not (doubt.missed or self._neighbour)
         paired = len(frame.images) > 1  # a lone camera has no second opinion, and costs half
         if paired and calm and not doubt.routine:
             view = self._encoder.look(frame, expected, templates, close=True)
