@@ -77,7 +77,7 @@ def test_close_looks_save_time_but_do_not_lose_a_target_that_leaps(monkeypatch, 
     assert overlaps(targets, truth).min() > 0.5
 
 
-def test_each_place_of_a_search_gets_a_close_look_and_nothing_else_does(monkeypatch):
+def test_each_place_of_a_search_gets_a_close_look_but_the_best_guess_does_not(monkeypatch):
     frames, truth = film([(20, 150, 25, 60)] * 3 + [AWAY] * 70)
     tracker, sides, crop = Tracker(device="cpu"), [], Frame.crop
     follow(tracker, frames[:60], truth[0])  # until the survey is over
