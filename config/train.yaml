@@ -23,22 +23,22 @@ joint_batches: 0
 joint_rate: 0.002
 # Learning rate of the GA, joint stage
 joint_conv_rate: 0.0005
-# Epochs of the GA stage; each visits every sequence
-ga_epochs: 100
+# Epochs of the GA stage; -1 goes by the start
+ga_epochs: -1
 # Learning rate of the convolutions, GA stage
 ga_conv_rate: 0.0001
 # Learning rate of the FC layers, GA stage
 ga_fc_rate: 0.001
-# Epochs of the MA stage
-ma_epochs: 100
+# Epochs of the MA stage; -1 goes by the start
+ma_epochs: -1
 # Learning rate of the convolutions, MA stage
 ma_conv_rate: 0.0001
 # Learning rate of the FC layers, MA stage
 ma_fc_rate: 0.0005
-# Batches of the head stage; realtime only
-head_batches: 2000
-# Learning rate of the box head, head stage
-head_rate: 0.001
+# Batches of the head stage; -1 goes by the start
+head_batches: -1
+# The box head's rate in it; -1 goes by the start
+head_rate: -1.0
 # Learning rate of the MAs, head stage; 0 is faster
 head_conv_rate: 1.0e-05
 # Clips of four frames in a batch, joint and head stages

@@ -20,6 +20,7 @@ from manet_ros.model.checkpoint import (
     write_tensors,
 )
 from manet_ros.model.network import Network
+from manet_ros.training.start import IN_FULL
 
 MODELS = ("start", "joint", "ga", "ma", "model")
 STATE_FILE = "resume.state"
@@ -84,7 +85,7 @@ class Run:
             return None
         tensors, header = read_tensors(path)
         # A setting that is newer than the file had its default.
-        recipe = asdict(TrainSettings()) | (header or {}).get("training", {})
+        recipe = asdict(TrainSettings()) | IN_FULL | (header or {}).get("training", {})
         if self.model("start").exists():  # fingerprints differ between releases
             recipe["weights"] = self._start_fingerprint
         changed = [name for name, value in self._recipe.items() if recipe.get(name) != value]

@@ -1,4 +1,7 @@
-"""The network that training starts from."""
+"""The network that training starts from, and how much training that calls for."""
+
+from dataclasses import replace
+from typing import Any
 
 import torch
 
@@ -7,6 +10,18 @@ from manet_ros.model.checkpoint import new_network
 from manet_ros.model.loading import load_network
 from manet_ros.model.network import Network
 from manet_ros.model.vggm import BranchedCropNetwork
+
+Schedule = dict[str, Any]
+IN_FULL: Schedule = {"ga_epochs": 100, "ma_epochs": 100, "head_batches": 2000, "head_rate": 1e-3}
+ADAPTING: Schedule = {"ga_epochs": 0, "ma_epochs": 0, "head_batches": 400, "head_rate": 1e-4}
+"""For a start with a trained head: in full, a few recordings undo what it knows of all else."""
+
+
+def scheduled(settings: TrainSettings, start: Network) -> TrainSettings:
+    """With the settings that go by the start filled in."""
+    adapting = start.head is not None and settings.ga_epochs <= 0
+    schedule = ADAPTING if adapting else IN_FULL
+    return replace(settings, **{k: v for k, v in schedule.items() if getattr(settings, k) < 0})
 
 
 def starting_network(settings: TrainSettings) -> Network:

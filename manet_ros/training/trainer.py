@@ -22,7 +22,7 @@ from manet_ros.training.processes import Process, join_processes
 from manet_ros.training.reporting import Reporter, open_validation
 from manet_ros.training.run import Progress, Run
 from manet_ros.training.stage import Stage, StageOptimizer, head_optimizers, paper_sgd
-from manet_ros.training.start import starting_network
+from manet_ros.training.start import scheduled, starting_network
 
 START_DOMAINS = 32
 """The IA's projection and the head's scaling start from a crop of so many domains."""
@@ -42,8 +42,8 @@ class _Numbered(Dataset[Any]):
 
 class Trainer:
     def __init__(self, settings: TrainSettings, process: Process) -> None:
-        self._settings, self._process = settings, process
-        self._network = starting_network(settings).to(process.device)
+        self._process, self._network = process, starting_network(settings).to(process.device)
+        self._settings = settings = scheduled(settings, self._network)
         self._domains = Domains.open(settings.data, settings.modalities, settings.stills_per_epoch)
         self._validation = open_validation(settings, self._domains)
         self._stages = [stage for stage in self._plan() if stage.steps]

@@ -10,6 +10,7 @@ from manet_ros.data.scene import SceneCamera
 from manet_ros.imaging.frame import Frame
 from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.runtime import CLOSE_SIDE
+from manet_ros.tracking import detection
 from manet_ros.tracking.motion import Motion
 from manet_ros.tracking.search import Search
 
@@ -110,6 +111,19 @@ def test_noise_gains_no_weight_while_the_camera_that_sees_is_unsure(tracker, cam
         images[camera] = rng.integers(0, 256, images[camera].shape, np.uint8)
     targets = follow(tracker, frames, truth[0])
     assert max(target.weights[camera] for target in targets[1:]) < 0.1
+
+
+@pytest.mark.parametrize(("blind", "close"), [(False, True), (True, False)])
+def test_a_close_look_needs_more_calm_beside_a_blind_camera(monkeypatch, blind, close):
+    frames, truth = film([(60, 150, 25, 60)] * 8)
+    for seed, images in enumerate(frames if blind else []):
+        images["rgb"] = texture(seed, SIZE, 1)
+    sides, crop = [], Frame.crop
+    monkeypatch.setattr(Frame, "crop", lambda *given: sides.append(given[-1][0]) or crop(*given))
+    monkeypatch.setattr(detection, "chance", lambda _: 0.88)
+    targets = follow(Tracker(device="cpu"), frames, truth[0])
+    assert {target.state for target in targets} == {State.TRACKING}
+    assert (CLOSE_SIDE in sides) == close
 
 
 def test_a_camera_that_was_blind_takes_over_once_it_alone_sees(tracker):

@@ -7,6 +7,7 @@ from helpers import follow, overlaps, texture
 from manet_ros import State, Tracker
 from manet_ros.imaging.rig import plain_frame
 from manet_ros.tracking import gallery
+from manet_ros.tracking.opinions import Opinions
 from manet_ros.tracking.views import Encoder
 
 SIZE, SIDE = (480, 270), 36
@@ -71,6 +72,22 @@ def test_a_camera_that_stops_during_a_loss_has_no_weight(tracker):
         given = {lone: image} if step > SEEN else {"rgb": image, "thermal": image}
         weights = tracker.update(**given).weights
         assert sum(weights[camera] for camera in given) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("camera", ["rgb", "thermal"])
+def test_no_stranger_comes_from_a_blind_camera(tracker, monkeypatch, camera):
+    (frames, truth), asked, rivals = scene(1), [], Opinions.rivals
+    monkeypatch.setattr(Opinions, "rivals", lambda *a: asked.append(a[-1].tolist()) or rivals(*a))
+    pairs = [
+        {"rgb": image, "thermal": image, camera: texture(step, SIZE, 1)}
+        for step, image in enumerate(frames[: SEEN + 10])
+    ]
+    follow(tracker, pairs[:SEEN], truth[0])
+    while_seen = len(asked)
+    for images in pairs[SEEN:]:
+        tracker.update(**images)
+    assert len(asked) > while_seen > 0
+    assert asked == [[camera != "rgb", camera != "thermal"]] * len(asked)
 
 
 def test_a_portrait_is_of_what_the_box_holds_wherever_that_is():

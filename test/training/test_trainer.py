@@ -18,6 +18,7 @@ from manet_ros.model.checkpoint import read_tensors, save_network, write_tensors
 from manet_ros.model.loading import load_network
 from manet_ros.training.clips import FRAMES, ClipMaker
 from manet_ros.training.domains import Domains
+from manet_ros.training.start import scheduled, starting_network
 
 CAMERAS = ("rgb", "thermal", "depth")
 SMALL = "--batch-frames 2 --batch-clips 3 --workers 0".split()  # noqa: SIM905
@@ -99,6 +100,30 @@ def test_a_head_learns_from_nothing(manet, material, tmp_path, start, stage, lea
     logged = EventAccumulator(str(tmp_path / "logs")).Reload().Scalars(f"{stage}/loss")
     assert sum(e.value for e in logged[-10:]) < 0.8 * sum(e.value for e in logged[:10])
     assert changed(*(weights(tmp_path / f"{n}.safetensors") for n in ("start", "model"))) == learned
+
+
+def test_by_default_the_shipped_model_is_only_adapted(manet, material, tmp_path):
+    manet("train", "--data", *material, "--out", tmp_path, *SMALL, "--head-batches", 2)
+    start, model = (weights(tmp_path / f"{name}.safetensors") for name in ("start", "model"))
+    assert changed(start, model) == {"adapters", "head"}
+    recipe = read_tensors(tmp_path / "model.safetensors")[1]["training"]
+    assert (recipe["ma_epochs"], recipe["head_batches"], recipe["head_rate"]) == (0, 2, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, (0, 0, 400, 1e-4)),
+        ({"ga_epochs": 0, "head_rate": 0}, (0, 0, 400, 0)),
+        ({"ga_epochs": 5}, (5, 100, 2000, 1e-3)),
+        ({"random_start": True}, (100, 100, 2000, 1e-3)),
+        ({"random_start": True, "ma_epochs": 0}, (100, 0, 2000, 1e-3)),
+    ],
+)
+def test_the_schedule_goes_by_the_start(given, expected):
+    settings = TrainSettings(**given)
+    s = scheduled(settings, starting_network(settings))
+    assert (s.ga_epochs, s.ma_epochs, s.head_batches, s.head_rate) == expected
 
 
 def test_a_run_killed_in_each_stage_resumes_to_the_same_result(manet, material, tmp_path):
@@ -183,7 +208,7 @@ def test_some_crops_are_aimed_at_another_object_of_the_same_picture(tmp_path):
     [
         (lambda s: [p.unlink() for p in s.glob("*.txt")], [], "walk has no truth"),
         (lambda s: (s / "visible.txt").write_text("1,2,30,40"), [], "1 boxes for 8 frames"),
-        (None, ["--ga-epochs", -1], "ga_epochs"),
+        (None, ["--ga-epochs", -2], "ga_epochs"),
         (None, ["--preset", "paper"], "needs weights"),
         (None, ["--modalities", "RGB"], "lower-case"),
     ],
