@@ -8,7 +8,7 @@ import numpy as np
 import trials
 from matplotlib.figure import Figure
 from tabulate import tabulate
-from trials import ABSENT, BEFORE, plain, run, sequences, with_absence
+from trials import ABSENT, AFTER, BEFORE, plain, run, sequences, with_absence
 
 from manet_ros import Tracker
 from manet_ros.bench import contenders
@@ -84,12 +84,13 @@ def cameras(trackers, args):
 
 
 def absence(trackers, args):
-    runs = each_run(trackers, args.sets, with_absence)
-    away = np.array([each.tracking[BEFORE : BEFORE + ABSENT] for each in runs])
-    back = [(each.tracking & (each.overlaps > 0.3))[BEFORE + ABSENT :].any() for each in runs]
+    runs = each_run(trackers, args.sets, partial(with_absence, absent=args.absent))
+    away = np.array([each.tracking[BEFORE:-AFTER] for each in runs])
+    back = [(each.tracking & (each.overlaps > 0.3))[-AFTER:].any() for each in runs]
     yield "trials", len(runs)
     yield "not TRACKING within 5 frames", (~away[:, :5]).any(axis=1).sum()
     yield "absent frames not TRACKING, %", 100 * (~away).mean()
+    yield "TRACKING a stranger after 20 absent frames", away[:, 20:].any(axis=1).sum()
     yield "found again within 30 frames", sum(back)
 
 
@@ -108,6 +109,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--weights")
+    parser.add_argument("--absent", type=int, default=ABSENT, help="Frames, in `absence`")
     parser.add_argument(
         "--sets", nargs="+", choices=trials.SETS, default=SCORED, help="Of success, later, absence"
     )

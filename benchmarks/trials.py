@@ -102,23 +102,22 @@ def _painted_out(image, box):
     return image
 
 
-def with_absence(sequence):
-    """The target is painted out for 2 s, and then the picture is rolled so that it is elsewhere."""
+def with_absence(sequence, absent=ABSENT):
+    """The target is painted out, and then the picture is rolled so that it is elsewhere."""
     labelled = np.flatnonzero(boxes.has_area(sequence.full_truths()[0]))
-    places = np.linspace(
-        0, min(len(labelled), BEFORE + ABSENT + AFTER) - 1, BEFORE + ABSENT + AFTER
-    )
+    length = BEFORE + absent + AFTER
+    places = np.linspace(0, min(len(labelled), length) - 1, length)
     wanted, width = labelled[places.astype(int)], sequence.size[0]
     truths = np.array(sequence.full_truths())[:, wanted]
-    hidden, centre = truths[:, BEFORE : BEFORE + ABSENT].copy(), boxes.centre(truths[0, -AFTER])[0]
+    hidden, centre = truths[:, BEFORE:-AFTER].copy(), boxes.centre(truths[0, -AFTER])[0]
     shift = int(0.35 * width * (1 if centre < width / 2 else -1))
-    truths[:, BEFORE : BEFORE + ABSENT] = np.nan
+    truths[:, BEFORE:-AFTER] = np.nan
     truths[:, -AFTER:, 0] += shift
 
     def frames():
         for index, images in enumerate(sequence.frames(wanted.tolist()), start=-BEFORE):
             for camera, own in zip(list(images), hidden, strict=True):
-                if index >= ABSENT:
+                if index >= absent:
                     images[camera] = np.roll(images[camera], shift, axis=1)
                 elif index >= 0:
                     images[camera] = _painted_out(images[camera], own[index])

@@ -27,7 +27,8 @@ NEWS, FEWEST, REMEMBERED = 30, 15, 150
 """Looks: the last, which may show the target; the fewest and most that tell of strangers."""
 MARGIN = 0.3
 """In log odds, over the likeliest stranger."""
-LEAST_BAR = 0.55
+UNBROKEN_BAR, NEWCOMER_BAR = 0.55, 0.7
+"""A newcomer's is higher, since every passer-by gets a try at it while the target is away."""
 WHOLE = (1, 1)
 """The place of the loss is kept in fractions of the image, whose resolution may change."""
 
@@ -93,9 +94,9 @@ class Recovery:
         """Where nothing has looked like the target for a while, a newcomer needs less proof."""
         strangers, strictest = list(self._seen)[:-NEWS], self._settings.regain_above
         if self._unbroken and not afar:
-            bar = LEAST_BAR
+            bar = UNBROKEN_BAR
         elif len(strangers) < FEWEST:
             bar = strictest
         else:
-            bar = max(chance(log_odds(max(strangers)) + MARGIN), LEAST_BAR)
+            bar = max(chance(log_odds(max(strangers)) + MARGIN), NEWCOMER_BAR)
         return min(bar, strictest)

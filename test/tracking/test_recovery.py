@@ -32,6 +32,7 @@ def look(recovery, confidence, afar=False):
         pytest.param([0.75] * 2, False, False, id="before the scene is known"),
         pytest.param([0] * 40 + [0.75] * 2, False, False, id="too soon to call the scene empty"),
         pytest.param([0] * 50 + [0.75] * 2, False, True, id="a newcomer in an empty scene"),
+        pytest.param([0] * 50 + [0.65] * 9, False, False, id="a faint likeness in an empty scene"),
         pytest.param([0.7] + [0] * 50 + [0.75] * 2, False, False, id="like an earlier stranger"),
         pytest.param([0.75] * 400, False, False, id="a look-alike that stays"),
         pytest.param([0.3, 0.6, 0.6], True, True, id="followed all along"),
