@@ -139,14 +139,14 @@ class HeadProposer:
         missed: bool,
     ) -> float:
         """The log odds that the choice is the target, by all but the portraits."""
-        evidence = [
+        evidence: list[float] = [
             1,
             support,
             log_odds((choice.quality * known).max()),
             max(choice.score, LEAST_SCORE),
             choice.off_course,
             missed,
-            weights @ self._colours.strangeness(frame, choice.box) if missed else 0,
+            float(weights @ self._colours.strangeness(frame, choice.box)) if missed else 0,
         ]
         settings = self._settings
         worth = (missed and settings.weights_after_miss) or settings.evidence_weights

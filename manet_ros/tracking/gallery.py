@@ -62,7 +62,7 @@ class Album:
     def likeness(self, portraits: Portraits) -> list[float]:
         """For each camera, of the most similar portrait."""
         return [
-            max([UNRELATED, *(each @ portrait for each in self._kept[camera])])
+            max([UNRELATED, *(float(each @ portrait) for each in self._kept[camera])])
             for camera, portrait in portraits.items()
         ]
 

@@ -23,6 +23,7 @@ from manet_ros.training.reporting import Reporter, open_validation
 from manet_ros.training.run import Progress, Run
 from manet_ros.training.stage import Stage, StageOptimizer, head_optimizers, paper_sgd
 from manet_ros.training.start import scheduled, starting_network
+from manet_ros.training.videos import with_videos_held
 
 START_DOMAINS = 32
 """The IA's projection and the head's scaling start from a crop of so many domains."""
@@ -46,7 +47,6 @@ class Trainer:
         self._settings = settings = scheduled(settings, self._network)
         self._domains = Domains.open(settings.data, settings.modalities, settings.stills_per_epoch)
         self._validation = open_validation(settings, self._domains)
-        self._stages = [stage for stage in self._plan() if stage.steps]
         self._run = Run(
             settings,
             data=self._domains.fingerprint(),
@@ -87,15 +87,17 @@ class Trainer:
             if self._process.leads:
                 reporter = Reporter(self._run.folder, self._settings, self._validation)
                 self._reporter = stack.enter_context(closing(reporter))
+            self._domains = with_videos_held(self._domains)
+            stages = [stage for stage in self._plan() if stage.steps]
             if not progress:
                 self._publish("start")
             first_step = 0
-            for stage in self._stages:
+            for stage in stages:
                 if not progress or progress.stage == stage.name:
                     self._begin(stage)
                     self._train_stage(stage, progress, first_step)
                     progress = None
-                self._end(stage, publish=not progress and stage is not self._stages[-1])
+                self._end(stage, publish=not progress and stage is not stages[-1])
                 first_step += stage.steps
             self._publish("model")
 
