@@ -1,5 +1,6 @@
 """From a pixel to its ray, by the fields of a sensor_msgs CameraInfo."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from manet_ros.boxes import Array, Size
 COEFFICIENTS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 PRECISION = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
 # OpenCV 5 has the criteria in the plain function, and Humble's 4.5 has no undistortImagePoints.
-_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+_undistort: Callable[..., Array] = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
 
 @dataclass(frozen=True)
