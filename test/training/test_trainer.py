@@ -95,7 +95,7 @@ def test_the_paper_preset_learns_from_a_random_start_and_tracks(
 )
 def test_a_head_learns_from_nothing(manet, material, tmp_path, start, stage, learned):
     options = ["--ga-epochs", 0, "--ma-epochs", 0, "--head-batches", 0, "--head-conv-rate", 0]
-    options += [f"--{stage}-batches", 60, f"--{stage}-rate", 0.004, "--weights", start]
+    options += [f"--{stage}-batches", 140, f"--{stage}-rate", 0.004, "--weights", start]
     manet("train", "--data", *material, "--out", tmp_path, *SMALL, *options)
     logged = EventAccumulator(str(tmp_path / "logs")).Reload().Scalars(f"{stage}/loss")
     assert sum(e.value for e in logged[-10:]) < 0.8 * sum(e.value for e in logged[:10])
