@@ -47,6 +47,9 @@ class Trainer:
         self._settings = settings = scheduled(settings, self._network)
         self._domains = Domains.open(settings.data, settings.modalities, settings.stills_per_epoch)
         self._validation = open_validation(settings, self._domains)
+        head_steps = self._head_steps(settings.joint_batches + settings.head_batches)
+        if head_steps and not hasattr(torch.optim, "Muon"):
+            raise ValueError("training the head needs torch 2.9 or newer; or set head_batches to 0")
         self._run = Run(
             settings,
             data=self._domains.fingerprint(),
@@ -74,10 +77,7 @@ class Trainer:
         return -(-batches // self._process.count)
 
     def _head_steps(self, batches: int) -> int:
-        steps = self._steps(batches) if self._network.shares_window else 0
-        if steps and not hasattr(torch.optim, "Muon"):
-            raise ValueError("training the head needs torch 2.9 or newer; or set head_batches to 0")
-        return steps
+        return self._steps(batches) if self._network.shares_window else 0
 
     def train(self) -> None:
         with ExitStack() as stack:

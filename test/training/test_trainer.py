@@ -222,6 +222,12 @@ def test_bad_input_is_refused_before_training(manet, sequence, tmp_path, spoil, 
     assert not (tmp_path / "run").exists()
 
 
+def test_an_old_torch_is_refused_before_training(manet, sequence, tmp_path, monkeypatch):
+    monkeypatch.delattr(torch.optim, "Muon")
+    assert "torch 2.9" in manet("train", "--data", sequence, "--out", tmp_path / "run", fails=True)
+    assert not (tmp_path / "run").exists()
+
+
 def test_validation_data_is_never_trained_on(manet, sequence):
     assert "in both" in manet("train", "--data", sequence, "--validation", sequence, fails=True)
 
