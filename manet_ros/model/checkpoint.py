@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from manet_ros.config import LoopSettings, build
@@ -48,12 +48,14 @@ def write_tensors(path: Path, tensors: Tensors, header: dict[str, Any]) -> None:
 def read_tensors(path: Path) -> tuple[Tensors, dict[str, Any] | None]:
     """A safetensors file's tensors, and our header if it has one."""
     try:
-        with safe_open(path, "pt") as file:
-            text = (file.metadata() or {}).get(HEADER_KEY)
-            header = dict(json.loads(text)) if text else None
-            # Cloned, so that a file replaced later is not still mapped.
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, ValueError, TypeError) as error:
+        # This only refuses a foreign file before it is read whole. To get torch's tensors it would
+        # open the path again, and mix two files if a trainer had replaced the first meanwhile.
+        with safe_open(path, "numpy"):
+            data = path.read_bytes()
+        tensors, length = load(data), int.from_bytes(data[:8], "little")
+        text = (json.loads(data[8 : 8 + length]).get("__metadata__") or {}).get(HEADER_KEY)
+        header = dict(json.loads(text)) if text else None
+    except (SafetensorError, ValueError, TypeError, KeyError) as error:
         raise ValueError(f"{path} is truncated or not a safetensors file ({error})") from None
     if header is not None and header.get("version") != FORMAT_VERSION:
         raise ValueError(

@@ -2,6 +2,8 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -15,6 +17,12 @@ from manet_ros.model.checkpoint import new_network, read_tensors, save_network, 
 from manet_ros.model.loading import DEFAULT_WEIGHTS, hub_weights, load_network
 
 VGG_SHAPES = [(96, 3, 7, 7), (256, 96, 5, 5), (512, 256, 3, 3)]
+SWAPPING = """
+import itertools, os
+for name in itertools.cycle(["64", "0"]):
+    os.link(name, "next")
+    os.replace("next", "model")
+"""
 
 
 def test_a_checkpoint_round_trips_without_fc6(tmp_path):
@@ -26,6 +34,23 @@ def test_a_checkpoint_round_trips_without_fc6(tmp_path):
     loaded = load_network("auto", str(path))
     assert (loaded.modalities, loaded.settings) == (network.modalities, network.settings)
     torch.testing.assert_close(loaded.state_dict(), expected, rtol=0, atol=0)
+
+
+def test_a_file_that_is_replaced_meanwhile_is_read_whole(tmp_path):
+    for number in (0, 64):  # the header's length decides where the tensor lies
+        tensors = {"ramp": torch.arange(100) + number}
+        write_tensors(tmp_path / str(number), tensors, {"pad": "x" * number})
+    path, reads = shutil.copy(tmp_path / "0", tmp_path / "model"), {0: 0, 64: 0}
+    with subprocess.Popen([sys.executable, "-c", SWAPPING], cwd=tmp_path) as writer:
+        try:
+            while min(reads.values()) < 500:
+                tensors, header = read_tensors(path)
+                number = len(header["pad"])
+                assert tensors["ramp"].equal(torch.arange(100) + number)
+                assert writer.poll() is None
+                reads[number] += 1
+        finally:
+            writer.kill()
 
 
 @pytest.mark.parametrize("architecture", ["resnet18", "vgg-m"])

@@ -1,4 +1,3 @@
-import shutil
 import signal
 import subprocess
 import sys
@@ -132,14 +131,10 @@ def test_a_run_killed_in_each_stage_resumes_to_the_same_result(manet, material, 
     manet(*command, "--out", tmp_path / "whole")
     state, command = tmp_path / "cut" / "resume.state", [*command, "--out", tmp_path / "cut"]
 
-    def stage_saved():
-        """From a copy: safetensors opens a file twice, and the trainer may replace it between."""
-        return read_tensors(shutil.copyfile(state, tmp_path / "copy"))[1]["stage"]
-
     for stage in ("joint", "ga", "ma", "head"):
         run = [sys.executable, "-m", "manet_ros", *map(str, command), "--save-every", "1"]
         with subprocess.Popen(run) as trainer:
-            while not (state.exists() and stage_saved() == stage):
+            while not (state.exists() and read_tensors(state)[1]["stage"] == stage):
                 assert trainer.poll() is None
                 time.sleep(0.05)
             trainer.kill()
