@@ -25,6 +25,8 @@ DILATIONS = (1, 2, 3, 1, 1)
 OPINION = 6
 TYPICAL_SIDE = 4.48
 """Of a target, in cells."""
+_OFFSETS = (torch.arange(GRID, device="cpu") - GRID // 2) * GRID_STEP
+_GRID_PLACES = torch.cartesian_prod(_OFFSETS, _OFFSETS).flip(1)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,17 @@ def with_length(keys: Tensor, length: float) -> Tensor:
     return keys * (length / (lengths + 1e-3)).to(keys.dtype)
 
 
+def take_templates(keys: list[Tensor], boxes: Tensor) -> list[Tensor]:
+    """Each map's keys on a grid over each of its boxes, interpolated."""
+    within = _GRID_PLACES.to(boxes.device) + 0.5
+    points = (boxes[..., None, :2] + within * boxes[..., None, 2:]).flatten(1, 2)
+    steps = torch.arange(math.isqrt(keys[0].shape[1]), device=boxes.device)
+    x, y = (1 - (points[..., None] * (len(steps) - 1) - steps).abs()).clamp(min=0).unbind(2)
+    shares = (y[..., None] * x[..., None, :]).flatten(2).to(keys[0].dtype)
+    grids = (with_length(shares @ kind, SHARPNESS) for kind in keys)
+    return [grid.unflatten(1, (-1, GRID**2)) for grid in grids]
+
+
 class _Residual(nn.Module):
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
@@ -83,7 +96,6 @@ class _Residual(nn.Module):
 class BoxHead(nn.Module):
     mean: Tensor
     scale: Tensor
-    grid: Tensor
     sides: Tensor
 
     def __init__(
@@ -100,10 +112,7 @@ class BoxHead(nn.Module):
         self.tower = nn.Sequential(*(_Residual(width, dilation) for dilation in DILATIONS))
         self.out = nn.Linear(width, OPINION)
 
-        offsets = (torch.arange(GRID) - GRID // 2) * GRID_STEP
-        grid = torch.cartesian_prod(offsets, offsets).flip(1)
-        inside = grid.abs().amax(dim=1) < 0.5
-        self.register_buffer("grid", grid, persistent=False)
+        inside = _GRID_PLACES.to(self.votes.device).abs().amax(dim=1) < 0.5
         self.register_buffer("sides", torch.stack([inside, ~inside], 1).float(), persistent=False)
 
     @torch.no_grad()
@@ -120,7 +129,7 @@ class BoxHead(nn.Module):
         self.out.weight.mul_(0.05)
         self.out.bias[0] = -4
         self.votes.normal_(0, 1, generator=generator)
-        self.votes[..., :3] = torch.cat([3 * self.grid, 2 * self.sides[:, :1] - 1], dim=1)
+        self.votes[..., :2], self.votes[..., 2] = 3 * _GRID_PLACES, 2 * self.sides[:, 0] - 1
 
     @staticmethod
     def precision(offered: torch.dtype) -> torch.dtype:
@@ -141,15 +150,6 @@ class BoxHead(nn.Module):
         if self.plain_keys:  # they teach the MAs nothing, which spares most of the backward pass
             keys = [*cells.detach().split(self.plain_keys, dim=2), *keys]
         return Cells([with_length(key, 1) for key in keys], appearance)
-
-    def template(self, keys: list[Tensor], boxes: Tensor) -> list[Tensor]:
-        """Each map's keys on a grid over each of its boxes, interpolated."""
-        points = (boxes[..., None, :2] + (self.grid + 0.5) * boxes[..., None, 2:]).flatten(1, 2)
-        steps = torch.arange(math.isqrt(keys[0].shape[1]), device=boxes.device)
-        x, y = (1 - (points[..., None] * (len(steps) - 1) - steps).abs()).clamp(min=0).unbind(2)
-        shares = (y[..., None] * x[..., None, :]).flatten(2).to(keys[0].dtype)
-        grids = (with_length(shares @ kind, SHARPNESS) for kind in keys)
-        return [grid.unflatten(1, (-1, GRID**2)) for grid in grids]
 
     def blank_templates(self, maps: int) -> list[Tensor]:
         widths = self.plain_keys + self.learned_keys

@@ -61,7 +61,7 @@ class HeadProposer:
     ) -> None:
         self._encoder, self._settings = encoder, encoder.network.settings
         self._rng, self._sight = rng, Sight(self._settings.camera_contrast, weigh)
-        self._templates, self._gallery = Templates(encoder), Gallery()
+        self._templates, self._gallery = Templates(encoder.device), Gallery()
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0

@@ -35,7 +35,7 @@ WHILE_LOST = np.array([0.6, 15.0, -12.5, -2.6])
 
 def portraits(view: View, places: Array) -> list[Portraits]:
     assert isinstance(view, RegionView)
-    maps = torch.cat(view.host_keys, dim=2).view(*view.table.shape[:3], -1).permute(0, 3, 1, 2)
+    maps = torch.cat(view.keys, dim=2).view(*view.table.shape[:3], -1).permute(0, 3, 1, 2)
     within = torch.from_numpy(boxes.relative_to(places, view.area)).float()
     bins = sample_bins(maps, within.expand(len(maps), -1, -1)).permute(2, 0, 3, 1).contiguous()
     cells = _unit(bins.unflatten(2, (BINS, BINS)).numpy())

@@ -45,7 +45,7 @@ class Encoder:
 
     def __init__(self, network: Network, device: torch.device, ablation: Ablation) -> None:
         self.network = network.requires_grad_(False).to(device)
-        self._device, self.dtype = device, fast_dtype(device)
+        self.device, self.dtype = device, fast_dtype(device)
         # A realtime IA is so small that a GPU would spend longer starting on it than a CPU on all.
         self.instance_device = torch.device("cpu") if network.shares_window else device
         network.instance.to(self.instance_device)
@@ -87,9 +87,9 @@ class Encoder:
         if cameras not in self._looks:
             self._looks[cameras] = self._new_look(cameras, inputs)
         table, *keys = self._looks[cameras](*inputs)
-        host_keys = [kind.to("cpu", non_blocking=True) for kind in keys]
+        keys = [kind.to("cpu", non_blocking=True) for kind in keys]
         table = table.cpu()  # the one wait for a GPU, by which the keys have arrived too
-        return RegionView(self.network, frame, windows[0], close, table, keys, host_keys)
+        return RegionView(self.network, frame, windows[0], close, table, keys)
 
     @contextmanager
     def threads(self) -> Iterator[None]:
@@ -97,7 +97,7 @@ class Encoder:
         count = torch.get_num_threads()
         if self._runtime:
             self._runtime.threads = count
-        if self._runtime or self.instance_device != self._device:
+        if self._runtime or self.instance_device != self.device:
             torch.set_num_threads(1)  # idle threads spin, and would take the runtime's cores
         try:
             yield
@@ -109,7 +109,7 @@ class Encoder:
 
     def maps(self, frame: Frame, windows: Array) -> Tensor:
         """The GA's output for each window, camera after camera."""
-        x = self.network.prepare(_crops(frame, windows, self.network.crop_side).to(self._device))
+        x = self.network.prepare(_crops(frame, windows, self.network.crop_side).to(self.device))
         return self._streams_of(tuple(frame.images))(x.to(self.dtype))
 
     def _streams_of(self, cameras: Cameras) -> nn.Module:
@@ -124,7 +124,7 @@ class Encoder:
         if self._runtime:
             return partial(self._runtime, cameras)
         look = Look(self.network, self._streams_of(cameras), self.head)
-        return Graphed(look, examples, self._device) if self._device.type == "cuda" else look
+        return Graphed(look, examples, self.device) if self.device.type == "cuda" else look
 
 
 @dataclass(frozen=True)
@@ -137,9 +137,7 @@ class RegionView:
     close: bool
     table: Tensor
     keys: list[Tensor]
-    """Both as `Look` gives them. The keys are valid until the next look."""
-    host_keys: list[Tensor]
-    """The same on the CPU."""
+    """Both as `Look` gives them, on the CPU."""
     blind: Cameras = ()
     """The IA gets no features from these."""
 

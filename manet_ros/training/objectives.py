@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from manet_ros.model.adapters import binary_loss
 from manet_ros.model.devices import training_dtype
-from manet_ros.model.head import TEMPLATES, Detections, cell_places
+from manet_ros.model.head import TEMPLATES, Detections, cell_places, take_templates
 from manet_ros.model.network import Network
 from manet_ros.training.batches import Batch
 from manet_ros.training.clips import Clips
@@ -62,7 +62,7 @@ class Localisation(Objective):
         rows = (clips.templates * TEMPLATES + torch.arange(TEMPLATES)).flatten().to(device)
         with self.autocast(head.precision(maps.dtype)):
             cells = head.read(maps)
-            templates = head.template(cells.keys, clips.template_boxes.to(device))
+            templates = take_templates(cells.keys, clips.template_boxes.to(device))
             # Indexing by a tensor would add up its gradients in the order that threads finish.
             chosen = [keys.flatten(0, 1).index_select(0, rows).view_as(keys) for keys in templates]
             found = head(cells, chosen)
