@@ -1,6 +1,6 @@
 """What the head looks for in each camera: the target as first seen, and as seen lately.
 
-They are renewed on the CPU, since a GPU takes longer to start so many small steps.
+They are renewed on the CPU, which gets the keys anyway.
 """
 
 import torch
