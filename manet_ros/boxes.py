@@ -43,7 +43,7 @@ def from_corners(corners: Array) -> Array:
 
 def to_corners(boxes: Array) -> Array:
     """Four x, y points a row, clockwise from the top left."""
-    left, top, width, height = np.moveaxis(boxes, -1, 0)
+    left, top, width, height = _columns(boxes)
     right, bottom = left + width, top + height
     return np.stack([left, top, right, top, right, bottom, left, bottom], axis=-1)
 
@@ -65,13 +65,22 @@ def intersection(a: Array, b: Array) -> Array:
 
 def overlap(a: Array, b: Array) -> Array:
     """Intersection over union."""
-    shared = area(intersection(a, b))
-    return np.minimum(shared / np.maximum(area(a) + area(b) - shared, 1e-12), 1)
+    (ax, ay, aw, ah), (bx, by, bw, bh) = _columns(a), _columns(b)
+    across = np.maximum(np.minimum(ax + aw, bx + bw) - np.maximum(ax, bx), 0)
+    shared = across * np.maximum(np.minimum(ay + ah, by + bh) - np.maximum(ay, by), 0)
+    return np.minimum(shared / np.maximum(aw * ah + bw * bh - shared, 1e-12), 1)
+
+
+def _columns(boxes: Array) -> Any:
+    """Plain numbers for one box: NumPy takes as long over those as over hundreds of boxes."""
+    return boxes.tolist() if boxes.ndim == 1 else [boxes[..., side] for side in range(4)]
 
 
 def reach(box: Array, squareness: float) -> Array:
     """The unit of distance along x and y: the box's own sides, drawn towards their mean."""
-    return np.asarray(box[2:] ** (1 - squareness) * ((box[2] + box[3]) / 2) ** squareness)
+    _, _, width, height = box.tolist()
+    mean = ((width + height) / 2) ** squareness
+    return np.array([width ** (1 - squareness) * mean, height ** (1 - squareness) * mean])
 
 
 def relative_to(boxes: Array, window: Array) -> Array:

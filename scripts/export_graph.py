@@ -17,7 +17,7 @@ look = Look(network, network.stream("rgb"), head).requires_grad_(False).eval()
 for side, path in graph_files(network).items():
     crop = torch.zeros(1, side, side, 3, dtype=torch.uint8)
     # Not optimised, since that would fold these weights into the graph.
-    inputs = (crop, *head.blank_templates(1))
+    inputs = (crop, *map(torch.from_numpy, head.blank_templates(1)))
     model = torch.onnx.export(look, inputs, opset_version=18, optimize=False).model_proto
     model.ir_version = 9  # the newest that ONNX Runtime 1.17 reads
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from operator import truediv
 from typing import Any
 
 import cv2
@@ -15,7 +16,8 @@ MIN_IMAGE_SIDE = 4
 MAX_IMAGE_SIDE = 8192
 GREY = (128, 128, 128)
 _NEAREST = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-_UNIT_CORNERS = np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
+Row = tuple[float, float, float]
+"""Of a homography, in plain numbers, which are many times quicker than NumPy's small arrays."""
 
 
 def size_of(image: Array) -> Size:
@@ -69,12 +71,12 @@ class Frame:
         """Without the cameras whose view misses the box's centre, if any is left."""
         images = {}
         for camera, image in self.images.items():
-            x, y, depth = self._mapping(camera, box) @ (0.5, 0.5, 1)
+            x, y, depth = ((a + b) / 2 + c for a, b, c in self._mapping(camera, box))
             if camera == self.reference or (
                 0 <= x <= depth * image.shape[1] and 0 <= y <= depth * image.shape[0]
             ):
                 images[camera] = image
-        return replace(self, images=images) if images else self
+        return replace(self, images=images) if 0 < len(images) < len(self.images) else self
 
     def crop(self, camera: str, window: Array, size: Size) -> Array:
         """A window of one camera as 8-bit RGB of the given size; grey beyond the image."""
@@ -96,16 +98,14 @@ class Frame:
             part = cv2.blur(part, [3 if step > 1.5 else 1 for step in steps])
 
         # OpenCV puts whole numbers at the centres of pixels, and boxes put them at the corners.
-        across, down = 1 / columns.step, 1 / rows.step
-        to_part = stretch(-(columns.start + 0.5) * across, -(rows.start + 0.5) * down, across, down)
-        warp: Array = (
-            to_part @ mapping @ stretch(0.5 / size[0], 0.5 / size[1], 1 / size[0], 1 / size[1])
-        )
+        across, down = 1 / size[0], 1 / size[1]
+        xs, ys, depths = _within(mapping, across / 2, down / 2, across, down)
+        warp = np.array([_in_part(xs, depths, columns), _in_part(ys, depths, rows), depths])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        if warp[2, 0] or warp[2, 1]:
+        if depths[0] or depths[1]:
             crop = cv2.warpPerspective(part, warp, size, flags=flags, borderValue=GREY)
         else:
-            crop = cv2.warpAffine(part, warp[:2] / warp[2, 2], size, flags=flags, borderValue=GREY)
+            crop = cv2.warpAffine(part, warp[:2] / depths[2], size, flags=flags, borderValue=GREY)
         return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB)
 
     def picture(self, camera: str) -> Array:
@@ -118,18 +118,26 @@ class Frame:
     def crops(self, camera: str, windows: Array, side: int) -> Array:
         return np.stack([self.crop(camera, window, (side, side)) for window in windows])
 
-    def _mapping(self, camera: str, window: Array) -> Array:
+    def _mapping(self, camera: str, window: Array) -> list[Row]:
         """From fractions of the window to the camera's pixels."""
         (x, y, w, h), (width, height) = window.tolist(), self.size
-        return np.asarray(
-            self.views[camera] @ stretch(x / width, y / height, w / width, h / height)
-        )
+        return _within(self.views[camera].tolist(), x / width, y / height, w / width, h / height)
 
 
-def _bounds(mapping: Array) -> tuple[float, float, float, float]:
-    corners = mapping @ _UNIT_CORNERS
-    xs, ys = (corners[:2] / np.maximum(corners[2], 1e-3)).tolist()
+def _within(mapping: list[Row], x: float, y: float, width: float, height: float) -> list[Row]:
+    """The mapping times `stretch`."""
+    return [(a * width, b * height, a * x + b * y + c) for a, b, c in mapping]
+
+
+def _bounds(mapping: list[Row]) -> tuple[float, float, float, float]:
+    *corners, depths = [[c, a + c, b + c, a + b + c] for a, b, c in mapping]
+    depths = [max(depth, 1e-3) for depth in depths]
+    xs, ys = [list(map(truediv, values, depths)) for values in corners]
     return min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)
+
+
+def _in_part(row: Row, depths: Row, part: slice) -> list[float]:
+    return [(a - (part.start + 0.5) * b) / part.step for a, b in zip(row, depths, strict=True)]
 
 
 def _part(start: float, length: float, wanted: int, available: int) -> slice:

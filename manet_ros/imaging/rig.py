@@ -1,7 +1,6 @@
 """What is known about the cameras, which turns their images into frames."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +49,10 @@ class Rig:
             elif reference != "thermal":
                 views["thermal"] = stretch(0, top, width, height - top - bottom)
 
-        frame = Frame(images, reference, size, views)
-        if box is not None and previous:
-            box = boxes.rescale(box, previous.size, size)
         levels = dict(previous.levels) if previous else {}
+        frame = Frame(images, reference, size, views, levels)
+        if box is not None and previous and previous.size != size:
+            box = boxes.rescale(box, previous.size, size)
         fixed = (self._options.thermal_low, self._options.thermal_high)
         for name, image in images.items():
             if name == "thermal" and fixed[0] < fixed[1]:
@@ -61,7 +60,7 @@ class Rig:
             elif image.dtype != np.uint8:
                 target = None if box is None else frame.box_in(name, box)
                 levels[name] = measure_levels(name, image, target, levels.get(name))
-        return replace(frame, levels=levels)
+        return frame
 
     def remarks(self, images: Images) -> list[str]:
         """What is being assumed about these images that their user should know."""

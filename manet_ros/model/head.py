@@ -8,9 +8,13 @@ import copy
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from manet_ros.boxes import Array
+from manet_ros.model.grids import Values, sample_grids, with_length
 
 TEMPLATES = 2
 """The target as it was first seen, and as it was seen lately."""
@@ -25,8 +29,8 @@ DILATIONS = (1, 2, 3, 1, 1)
 OPINION = 6
 TYPICAL_SIDE = 4.48
 """Of a target, in cells."""
-_OFFSETS = (torch.arange(GRID, device="cpu") - GRID // 2) * GRID_STEP
-_GRID_PLACES = torch.cartesian_prod(_OFFSETS, _OFFSETS).flip(1)
+_OFFSETS = (np.arange(GRID, dtype=np.float32) - GRID // 2) * GRID_STEP
+_GRID_PLACES = torch.cartesian_prod(*[torch.from_numpy(_OFFSETS)] * 2).flip(1)
 
 
 @dataclass(frozen=True)
@@ -65,20 +69,10 @@ def cell_places(cells: Tensor) -> Tensor:
     return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=2).flatten(0, 1)
 
 
-def with_length(keys: Tensor, length: float) -> Tensor:
-    lengths = torch.linalg.vector_norm(keys, dim=-1, keepdim=True)
-    return keys * (length / (lengths + 1e-3)).to(keys.dtype)
-
-
-def take_templates(keys: list[Tensor], boxes: Tensor) -> list[Tensor]:
-    """Each map's keys on a grid over each of its boxes, interpolated."""
-    within = _GRID_PLACES.to(boxes.device) + 0.5
-    points = (boxes[..., None, :2] + within * boxes[..., None, 2:]).flatten(1, 2)
-    steps = torch.arange(math.isqrt(keys[0].shape[1]), device=boxes.device)
-    x, y = (1 - (points[..., None] * (len(steps) - 1) - steps).abs()).clamp(min=0).unbind(2)
-    shares = (y[..., None] * x[..., None, :]).flatten(2).to(keys[0].dtype)
-    grids = (with_length(shares @ kind, SHARPNESS) for kind in keys)
-    return [grid.unflatten(1, (-1, GRID**2)) for grid in grids]
+def take_templates(keys: list[Values], boxes: Values) -> list[Values]:
+    """For each kind of key: maps x boxes x grid cells x channels."""
+    grids = sample_grids(keys, boxes, _OFFSETS + 0.5)
+    return [with_length(grid.reshape(*grid.shape[:2], GRID**2, -1), SHARPNESS) for grid in grids]
 
 
 class _Residual(nn.Module):
@@ -151,15 +145,16 @@ class BoxHead(nn.Module):
             keys = [*cells.detach().split(self.plain_keys, dim=2), *keys]
         return Cells([with_length(key, 1) for key in keys], appearance)
 
-    def blank_templates(self, maps: int) -> list[Tensor]:
+    def blank_templates(self, maps: int) -> list[Array]:
         widths = self.plain_keys + self.learned_keys
-        return [self.embed.weight.new_zeros(maps, TEMPLATES, GRID**2, width) for width in widths]
+        return [np.zeros((maps, TEMPLATES, GRID**2, width), np.float32) for width in widths]
 
     def forward(self, cells: Cells, templates: list[Tensor]) -> Detections:
         """For each kind of key, `templates` has maps x TEMPLATES x grid cells x channels."""
         side, evidence = math.isqrt(cells.appearance.shape[1]), [cells.appearance]
         for keys, template, votes in zip(cells.keys, templates, self.votes, strict=True):
-            likeness = (keys @ template.flatten(1, 2).mT).exp_().unflatten(2, (TEMPLATES, -1))
+            sought = template.flatten(1, 2).mT.to(keys.dtype)
+            likeness = (keys @ sought).exp_().unflatten(2, (TEMPLATES, -1))
             sums = likeness @ torch.cat([self.sides, votes], dim=1).to(likeness.dtype)
             # The best match in the box and around it, and where in the template the matches lie.
             best = sums[..., :2].log() * (4 / SHARPNESS) - 2

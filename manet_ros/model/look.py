@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from manet_ros.boxes import Array
 from manet_ros.model.head import BoxHead
 from manet_ros.model.network import Network
 
@@ -25,4 +26,8 @@ class Look(nn.Module):
             return [table]
         cells = self.head.read(maps)
         opinions = self.head(cells, list(templates)).table().unflatten(1, table.shape[1:3])
-        return [torch.cat([table, opinions], dim=3), *cells.keys]
+        return [torch.cat([table, opinions], dim=3), *(kind.float() for kind in cells.keys)]
+
+    def of_arrays(self, *inputs: Array) -> list[Array]:
+        """On a CPU, without a graph."""
+        return [output.numpy() for output in self(*map(torch.from_numpy, inputs))]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -16,13 +17,13 @@ from manet_ros.model.network import Network
 CONTEXT = 3.6
 """The search region's side, in target sizes."""
 BINS = 5
-_BIN_CENTRES = torch.cartesian_prod(*[(torch.arange(BINS, device="cpu") + 0.5) / BINS] * 2)
-
-
-def sample_bins(maps: Tensor, boxes: Tensor) -> Tensor:
-    """Maps x channels x boxes x bins, column after column."""
-    points = torch.addcmul(boxes[..., None, :2], _BIN_CENTRES.to(boxes), boxes[..., None, 2:])
-    return F.grid_sample(maps.float(), 2 * points - 1, align_corners=True)
+BIN_CENTRES = (np.arange(BINS) + 0.5) / BINS
+_SPREADING = torch.tensor(
+    [[(2, 0, 2 * x, 0), (0, 2, 0, 2 * y)] for x in BIN_CENTRES for y in BIN_CENTRES],
+    dtype=torch.float32,
+    device="cpu",
+).flatten(0, 1)
+"""From a box to twice the x and y of each bin, column after column."""
 
 
 class RegionNetwork(Network):
@@ -57,7 +58,9 @@ class RegionNetwork(Network):
         return self.projection(self._cells(maps)).permute(0, 3, 1, 2)
 
     def pool(self, maps: Tensor, boxes: Tensor) -> Tensor:
-        return sample_bins(maps, boxes).transpose(1, 2).reshape(-1, self.feature_size)
+        points = F.linear(boxes, _SPREADING.to(boxes)).sub_(1).view(len(maps), -1, BINS**2, 2)
+        bins = F.grid_sample(maps.float(), points, align_corners=True)
+        return bins.transpose(1, 2).reshape(-1, maps.shape[1] * BINS**2)
 
     def start_instance(self, maps: list[Tensor], generator: torch.Generator) -> None:
         """Also aim the projection at the principal components of these maps."""

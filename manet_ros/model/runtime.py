@@ -10,8 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import torch
-from torch import Tensor
 
 from manet_ros.boxes import Array
 from manet_ros.model.look import Look
@@ -56,14 +54,13 @@ class Runtime:
         self._helpers = ThreadPoolExecutor(len(looks), "manet-camera")
         self.threads = 1
 
-    def __call__(self, cameras: tuple[str, ...], *inputs: Tensor) -> list[Tensor]:
-        arrays = [tensor.numpy() for tensor in inputs]
-        sessions = self._sessions[arrays[0].shape[1]]
+    def __call__(self, cameras: tuple[str, ...], *inputs: Array) -> list[Array]:
+        sessions = self._sessions[inputs[0].shape[1]]
         jobs = [
-            partial(sessions[camera], [array[index, None] for array in arrays])
+            partial(sessions[camera], [array[index, None] for array in inputs])
             for index, camera in enumerate(cameras)
         ]
         started = [self._helpers.submit(job) for job in jobs[: min(self.threads, len(jobs)) - 1]]
         own = [job() for job in jobs[len(started) :]]
         outputs = zip(*(each.result() for each in started), *own, strict=True)
-        return [torch.from_numpy(np.concatenate(output)) for output in outputs]
+        return [np.concatenate(output) for output in outputs]

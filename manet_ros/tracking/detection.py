@@ -23,7 +23,7 @@ from manet_ros.tracking.proposals import (
     log_odds,
 )
 from manet_ros.tracking.ranking import Choice, choose, squared_distances
-from manet_ros.tracking.sight import Sight
+from manet_ros.tracking.sight import Fusion, Sight
 from manet_ros.tracking.templates import Templates
 from manet_ros.tracking.views import Encoder, RegionView, View
 
@@ -61,7 +61,7 @@ class HeadProposer:
     ) -> None:
         self._encoder, self._settings = encoder, encoder.network.settings
         self._rng, self._sight = rng, Sight(self._settings.camera_contrast, weigh)
-        self._templates, self._gallery = Templates(encoder.device), Gallery()
+        self._templates, self._gallery = Templates(), Gallery()
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
@@ -85,72 +85,82 @@ class HeadProposer:
 
     def _best_in(self, view: View, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         assert isinstance(view, RegionView)
+        settings, frame, seen = self._settings, view.frame, Opinions.of(view)
+        known = np.array([name in self._templates for name in frame.images])
+        fusion = self._sight.fuse(seen, frame, known)
+        if blind := tuple(compress(frame.images, ~fusion.seeing)):
+            view = replace(view, blind=blind)
+
+        choice, support = self._choose(view, score, seen, fusion, expected, doubt)
+        logit = self._evidence(frame, choice, support, fusion, doubt.missed)
+        if doubt.missed or chance(logit) < SURE:
+            logit = self._recognised(logit, view, choice.box, fusion.weights, expected, doubt)
+        confidence = float(chance(logit) * known.any())
+        if not doubt.lost:
+            followed = choice.box if confidence > settings.follow_above else None
+            self._note_neighbour(fusion.places, fusion.weights @ seen.chances, expected, followed)
+        self._calm = confidence - STRAYING * choice.off_course
+
+        belief = confidence**0.5 if doubt.lost else settings.size_rate * confidence
+        size = expected[2:] * (choice.box[2:] / expected[2:]) ** belief
+        box = boxes.from_centre(boxes.centre(choice.box), size)
+        cameras = dict(zip(frame.images, fusion.weights.tolist(), strict=True))
+        clear = support > CLEAR_SUPPORT and choice.score > CLEAR_SCORE
+        return Proposal(view, box, self._steadied(box, frame), confidence, cameras, clear)
+
+    def _choose(
+        self,
+        view: View,
+        score: Scorer,
+        seen: Opinions,
+        fusion: Fusion,
+        expected: Array,
+        doubt: Doubt,
+    ) -> tuple[Choice, float]:
+        """With the head's support for it, in log odds."""
         settings = self._settings
-        seen = unbiased = Opinions.of(view)
-        # A camera that joined late has no say until the target has been confirmed in it.
-        known = np.array([name in self._templates for name in view.frame.images])
-        weights, places = self._sight.fuse(seen, view.frame, known)
-        seeing = self._sight.seeing(view.frame)
-        view = replace(view, blind=tuple(compress(view.frame.images, ~seeing)))
 
         def rate(candidates: Array) -> Array:
             return score(view.features(candidates)).cpu().numpy()
 
-        distance = squared_distances(places, expected, doubt.coasted, settings)
-        lost = doubt.coasted >= settings.lost_after  # its last size and neighbour then say little
-        if self._neighbour and not lost:
-            taken = self._neighbour.among(places, expected)
+        distance = squared_distances(fusion.places, expected, doubt.coasted, settings)
+        if self._neighbour and not doubt.lost:
+            taken = self._neighbour.among(fusion.places, expected)
             seen, distance[taken] = seen.discounting(taken, NEIGHBOUR_SHARE), FAR
-        choice = choose(seen, weights, places, distance, rate, settings)
+        choice = choose(seen, fusion.weights, fusion.places, distance, rate, settings)
         if settings.polish_weight:
             found = polished(choice.box, expected, rate, settings.polish_weight, self._rng)
             choice = replace(choice, box=found)
-
         if not doubt.missed:
             seen = seen.discounting(~choice.cells, OTHERS_SHARE)
-        support = log_odds(weights @ ((seen.chances * choice.cells).sum(axis=1) * known))
-        logit = self._evidence(view.frame, choice, support, weights, known & seeing, doubt.missed)
-        if doubt.missed or chance(logit) < SURE:
-            likeness = self._gallery.likeness(portraits(view, choice.box[None])[0], weights)
-            in_place = bool(boxes.overlap(choice.box, expected) > SAME_OBJECT)
-            revised = likeness.while_lost(logit) if lost else likeness.revise(logit, in_place)
-            # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
-            logit = revised if doubt.missed else min(logit, revised)
-        confidence = float(chance(logit) * known.any())
-        if not lost:
-            followed = choice.box if confidence > settings.follow_above else None
-            self._note_neighbour(places, weights @ unbiased.chances, expected, followed)
-        self._calm = confidence - STRAYING * choice.off_course
-
-        belief = confidence**0.5 if lost else settings.size_rate * confidence
-        size = expected[2:] * (choice.box[2:] / expected[2:]) ** belief
-        box = boxes.from_centre(boxes.centre(choice.box), size)
-        cameras = dict(zip(view.frame.images, weights.tolist(), strict=True))
-        clear = support > CLEAR_SUPPORT and choice.score > CLEAR_SCORE
-        return Proposal(view, box, self._steadied(box, view.frame), confidence, cameras, clear)
+        return choice, log_odds(fusion.weights @ (seen.chances @ choice.cells * fusion.known))
 
     def _evidence(
-        self,
-        frame: Frame,
-        choice: Choice,
-        support: float,
-        weights: Array,
-        known: Array,
-        missed: bool,
+        self, frame: Frame, choice: Choice, support: float, fusion: Fusion, missed: bool
     ) -> float:
         """The log odds that the choice is the target, by all but the portraits."""
         evidence: list[float] = [
             1,
             support,
-            log_odds((choice.quality * known).max()),
+            log_odds((choice.quality * (fusion.known & fusion.seeing)).max()),
             max(choice.score, LEAST_SCORE),
             choice.off_course,
             missed,
-            float(weights @ self._colours.strangeness(frame, choice.box)) if missed else 0,
+            float(fusion.weights @ self._colours.strangeness(frame, choice.box)) if missed else 0,
         ]
         settings = self._settings
         worth = (missed and settings.weights_after_miss) or settings.evidence_weights
         return float(np.dot(evidence, worth))
+
+    def _recognised(
+        self, logit: float, view: View, box: Array, weights: Array, expected: Array, doubt: Doubt
+    ) -> float:
+        """Those log odds, revised by the portraits."""
+        likeness = self._gallery.likeness(portraits(view, box[None])[0], weights)
+        in_place = bool(boxes.overlap(box, expected) > SAME_OBJECT)
+        revised = likeness.while_lost(logit) if doubt.lost else likeness.revise(logit, in_place)
+        # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
+        return revised if doubt.missed else min(logit, revised)
 
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         settings = self._settings

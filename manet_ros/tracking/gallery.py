@@ -8,11 +8,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.model.region import BINS, sample_bins
+from manet_ros.model.grids import sample_grids, with_length
+from manet_ros.model.region import BIN_CENTRES
 from manet_ros.tracking.views import RegionView, View
 
 Portraits = dict[str, Array]
@@ -35,16 +34,10 @@ WHILE_LOST = np.array([0.6, 15.0, -12.5, -2.6])
 
 def portraits(view: View, places: Array) -> list[Portraits]:
     assert isinstance(view, RegionView)
-    maps = torch.cat(view.keys, dim=2).view(*view.table.shape[:3], -1).permute(0, 3, 1, 2)
-    within = torch.from_numpy(boxes.relative_to(places, view.area)).float()
-    bins = sample_bins(maps, within.expand(len(maps), -1, -1)).permute(2, 0, 3, 1).contiguous()
-    cells = _unit(bins.unflatten(2, (BINS, BINS)).numpy())
-    vectors = _unit((cells + cells[:, :, ::-1]).reshape(*bins.shape[:2], BINS**2 * maps.shape[1]))
+    bins = np.concatenate(sample_grids(view.keys, view.places(places), BIN_CENTRES), axis=-1)
+    cells = with_length(bins.swapaxes(0, 1), 1)
+    vectors = (with_length(each.reshape(len(each), -1), 1) for each in cells + cells[..., ::-1, :])
     return [dict(zip(view.frame.images, each, strict=True)) for each in vectors]
-
-
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))
 
 
 class Album:

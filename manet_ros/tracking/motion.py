@@ -1,6 +1,6 @@
 """Where the target should be next: its own speed, and the camera's turning."""
 
-from collections.abc import Sequence
+import math
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
-from manet_ros.imaging.frame import Frame
+from manet_ros.imaging.frame import Frame, stretch
 from manet_ros.tracking.proposals import ON_COURSE
 
 SIDE = 64
@@ -18,6 +18,8 @@ SAME_PLACE = 0.7
 """Surroundings are cropped anew when they overlap those of the target by less."""
 LEAST_RESPONSE = 0.15
 LEAST_LIKENESS = 0.5
+HARMLESS = 0.25
+"""A shift of so few pixels is not worth checking."""
 SPEED_RATE = 0.3
 COASTING = 0.93
 GROWING = 0.9
@@ -27,9 +29,9 @@ CLEARLY_BETTER = 0.05
 _TAPER = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F)
 
 
-def _likeness(before: Array, now: Array, shift: Sequence[float]) -> float:
+def _likeness(before: Array, now: Array, shift: tuple[float, float]) -> float:
     """The correlation of what both pictures show. Noise too has its peak, but it does not fit."""
-    moved = cv2.warpAffine(before, np.column_stack([np.eye(2), shift]), (SIDE, SIDE))
+    moved = cv2.warpAffine(before, stretch(*shift, 1, 1)[:2], (SIDE, SIDE))
     shared = now * (moved != 0)
     return float(np.vdot(moved, shared) / (cv2.norm(moved) * cv2.norm(shared) + 1e-6))
 
@@ -44,9 +46,11 @@ class _Surroundings:
     def shift_to(self, frame: Frame) -> Array:
         before, now = self._picture, self._grey(frame)
         self._picture = now
-        shift, response = cv2.phaseCorrelate(before * _TAPER, now * _TAPER)
-        if response > LEAST_RESPONSE and _likeness(before, now, shift) > LEAST_LIKENESS:
-            return np.asarray(self.window[2:] * shift / SIDE)
+        (x, y), response = cv2.phaseCorrelate(before * _TAPER, now * _TAPER)
+        if response > LEAST_RESPONSE and (
+            math.hypot(x, y) < HARMLESS or _likeness(before, now, (x, y)) > LEAST_LIKENESS
+        ):
+            return self.window[2:] * (x / SIDE, y / SIDE)
         return np.zeros(2)
 
     def _grey(self, frame: Frame) -> Array:
@@ -100,10 +104,10 @@ class Motion:
         if jumped:
             self._speeds[:] = 0
         else:
-            self._growth += self._growth_rate * np.log(box[2:] / self.box[2:]).mean()
+            self._growth += self._growth_rate * math.log(boxes.area(box) / boxes.area(self.box)) / 2
             surprises = (boxes.centre(box) - boxes.centre(self._guesses)) / self.coasted
             self._speeds += SPEED_RATE * surprises
-            self._errors += ERROR_RATE * (np.linalg.norm(surprises, axis=1) - self._errors)
+            self._errors += ERROR_RATE * (np.hypot(*surprises.T) - self._errors)
         self.box, self.coasted = boxes.keep_in_image(box, self._size), 0
         self._guesses = np.array([self.box, self.box])
 

@@ -1,6 +1,6 @@
 """The box head's output, in the image's pixels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,12 +21,12 @@ class Opinions:
     @classmethod
     def of(cls, view: View) -> "Opinions":
         assert isinstance(view, RegionView)
-        table = (
-            view.table.numpy()[..., -OPINION:].astype(float).reshape(len(view.table), -1, OPINION)
-        )
-        x, y, width, height = view.area.tolist()
-        places = table[..., 2:] * (width, height, width, height) + (x, y, 0, 0)
-        return cls(table[..., 0], places, table[..., 1])
+        # Cell after cell in memory, since NumPy is slow on rows of two or four numbers.
+        cells = view.table.reshape(len(view.table), -1, view.table.shape[-1])
+        table = cells[..., -OPINION:].swapaxes(1, 2).astype(float, order="C")
+        table[:, 2:] *= view.area[[2, 3, 2, 3], None]
+        table[:, 2:4] += view.area[:2, None]
+        return cls(table[:, 0], table[:, 2:].swapaxes(1, 2), table[:, 1])
 
     def rivals(self, box: Array, overlap: float, cameras: Array) -> Array:
         """These cameras' boxes that overlap this one by less, likeliest first."""
@@ -37,4 +37,5 @@ class Opinions:
     def discounting(self, cells: Array, share: float) -> "Opinions":
         """These cells keep only a share of their chances; the rest, and absence, gain alike."""
         taken = self.chances * cells * (1 - share)
-        return replace(self, chances=(self.chances - taken) / (1 - taken.sum(1, keepdims=True)))
+        chances = (self.chances - taken) / (1 - taken.sum(1, keepdims=True))
+        return Opinions(chances, self.boxes, self.quality)

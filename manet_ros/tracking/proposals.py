@@ -51,6 +51,8 @@ class Doubt:
     """The last frame was not TRACKING, so its box may be a stranger's."""
     coasted: int
     """Frames that have passed without a box to follow."""
+    lost: bool
+    """So many that its last size and neighbour say little."""
     routine: bool
     """The surroundings are due a look, for the IA's negatives and to notice look-alikes."""
     glance: bool

@@ -1,5 +1,7 @@
 """Modality weights: each camera counts as far as it sees the target."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from manet_ros.boxes import Array
@@ -17,28 +19,41 @@ BLIND_SIGHT = 0.1
 """Of the other's. Its own would win whenever the other doubts, as noise always shows something."""
 
 
+@dataclass(frozen=True)
+class Fusion:
+    """What the cameras of a look see together."""
+
+    places: Array
+    """Each cell's box."""
+    weights: Array
+    known: Array
+    """Whether the target has been confirmed in each camera. One that joined late has no say."""
+    seeing: Array
+    """Whether each is not blind."""
+
+
 class Sight:
     def __init__(self, contrast: float, enabled: bool) -> None:
         self._contrast, self._enabled = contrast, enabled
         self._best: dict[str, float] = {}
 
-    def fuse(self, seen: Opinions, frame: Frame, known: Array) -> tuple[Array, Array]:
-        """Each camera's weight, and each cell's box as the cameras see it together."""
-        sight = self._of(seen, frame) if self._enabled else 1
+    def fuse(self, seen: Opinions, frame: Frame, known: Array) -> Fusion:
+        sight = self._note(seen, frame) if self._enabled else np.ones(len(known))
+        seeing = self.seeing(frame)
+        sight = np.where(seeing, sight, BLIND_SIGHT * sight[seeing].max())
         repeats = np.array([frame.repeats.get(name, 0) for name in frame.images])
         weights = shares(known * sight**self._contrast * REPEAT_DISCOUNT**repeats)
         trust = shares(weights[:, None] * (seen.quality**4 if self._enabled else 1))
-        return weights, (trust[..., None] * seen.boxes).sum(axis=0)
+        return Fusion((trust[..., None] * seen.boxes).sum(axis=0), weights, known, seeing)
 
     def seeing(self, frame: Frame) -> Array:
         """For each of the frame's cameras, whether it is not blind."""
-        best = np.array([self._best.get(name, 1.0) for name in frame.images])
-        return np.asarray(best >= BLIND_BELOW * best.max())
+        best = [self._best.get(name, 1.0) for name in frame.images]
+        return np.array(best) >= BLIND_BELOW * max(best)
 
-    def _of(self, seen: Opinions, frame: Frame) -> Array:
+    def _note(self, seen: Opinions, frame: Frame) -> Array:
         now = (seen.chances * seen.quality).sum(axis=1)
         kept = 1 - FORGETTING * now.max()
         for name, sight in zip(frame.images, now, strict=True):
             self._best[name] = max(sight, kept * self._best.get(name, 0.0))
-        sees = self.seeing(frame)
-        return np.where(sees, now, BLIND_SIGHT * now[sees].max())
+        return np.asarray(now)

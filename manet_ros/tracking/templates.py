@@ -1,45 +1,40 @@
-"""What the head looks for in each camera: the target as first seen, and as seen lately.
+"""What the head looks for in each camera: the target as first seen, and as seen lately."""
 
-They are renewed on the CPU, which gets the keys anyway.
-"""
+import numpy as np
 
-import torch
-from torch import Tensor
-
-from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.model.head import SHARPNESS, TEMPLATES, take_templates, with_length
+from manet_ros.model.grids import with_length
+from manet_ros.model.head import SHARPNESS, TEMPLATES, take_templates
 from manet_ros.tracking.views import Cameras, RegionView, View
 
 
 class Templates:
-    def __init__(self, device: torch.device) -> None:
-        self._device = device
-        self._own: dict[str, list[Tensor]] = {}
-        self._stacks: dict[Cameras, list[Tensor]] = {}
-        """Of those, on the device, until they change."""
+    def __init__(self) -> None:
+        self._cameras: Cameras = ()
+        self._kinds: list[Array] = []
+        """For each kind of key: those cameras x TEMPLATES x grid cells x channels."""
 
     def __contains__(self, camera: str) -> bool:
-        return camera in self._own
+        return camera in self._cameras
 
-    def of(self, cameras: Cameras) -> list[Tensor]:
-        """A camera that has none yet borrows another's."""
-        if cameras not in self._stacks:
-            spare = next(iter(self._own.values()))
-            kinds = zip(*(self._own.get(name, spare) for name in cameras), strict=True)
-            stacks = (torch.stack(kind).to(self._device, non_blocking=True) for kind in kinds)
-            self._stacks[cameras] = list(stacks)
-        return self._stacks[cameras]
+    def of(self, cameras: Cameras) -> list[Array]:
+        """A camera that has none yet borrows the first one's."""
+        if cameras == self._cameras:
+            return self._kinds
+        return [kind[self._rows(cameras)] for kind in self._kinds]
 
     def renew(self, view: View, box: Array, rate: float) -> None:
         """Move the recent template by this share towards the box's content."""
         assert isinstance(view, RegionView)
-        place = torch.tensor(boxes.relative_to(box, view.area), dtype=torch.float32)
-        fresh, cameras = take_templates(view.keys, place.view(1, 1, 4)), tuple(view.frame.images)
-        for index, name in enumerate(cameras):
-            if name not in self._own:
-                self._own[name] = [kind[index].repeat(TEMPLATES, 1, 1) for kind in fresh]
-            for own, kind in zip(self._own[name], fresh, strict=True):
-                own[-1] = with_length(own[-1].lerp(kind[index, 0], rate), SHARPNESS)
-        self._stacks.clear()
-        self.of(cameras)  # now, so that the next answer does not wait for it
+        fresh, cameras = take_templates(view.keys, view.places(box[None])), tuple(view.frame.images)
+        if new := [index for index, name in enumerate(cameras) if name not in self]:
+            self._cameras += tuple(cameras[index] for index in new)
+            firsts = [kind[new].repeat(TEMPLATES, axis=1) for kind in fresh]
+            known = self._kinds or [kind[:0] for kind in firsts]
+            self._kinds = [np.concatenate(parts) for parts in zip(known, firsts, strict=True)]
+        rows = self._rows(cameras)
+        for own, seen in zip(self._kinds, fresh, strict=True):
+            own[rows, -1] = with_length(own[rows, -1] * (1 - rate) + seen[:, 0] * rate, SHARPNESS)
+
+    def _rows(self, cameras: Cameras) -> list[int]:
+        return [self._cameras.index(name) if name in self else 0 for name in cameras]

@@ -120,10 +120,11 @@ class Track:
         return best
 
     def _doubt(self, afar: bool) -> Doubt:
-        recovery = self._recovery
+        recovery, coasted = self._recovery, self._misses if afar else self._motion.coasted - 1
         return Doubt(
             missed=self._misses > 0,
-            coasted=self._misses if afar else self._motion.coasted - 1,
+            coasted=coasted,
+            lost=coasted >= self._settings.lost_after,
             routine=self._frames % (2 * self._settings.sample_interval) == 0,
             glance=bool(recovery and afar and recovery.lead is None),
         )

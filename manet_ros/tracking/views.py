@@ -61,13 +61,13 @@ class Encoder:
         elif self.head:
             self.head = self.head.for_inference(self.dtype)
         self._joined: dict[Cameras, nn.Module] = {}
-        self._looks: dict[Cameras, Callable[..., list[Tensor]]] = {}
+        self._looks: dict[Cameras, Callable[..., list[Array]]] = {}
 
     def look(
         self,
         frame: Frame,
         anchor: Array,
-        templates: list[Tensor] | None = None,
+        templates: list[Array] | None = None,
         close: bool = False,
     ) -> View:
         """Through every camera of the frame; the head seeks what `templates` show.
@@ -87,8 +87,6 @@ class Encoder:
         if cameras not in self._looks:
             self._looks[cameras] = self._new_look(cameras, inputs)
         table, *keys = self._looks[cameras](*inputs)
-        keys = [kind.to("cpu", non_blocking=True) for kind in keys]
-        table = table.cpu()  # the one wait for a GPU, by which the keys have arrived too
         return RegionView(self.network, frame, windows[0], close, table, keys)
 
     @contextmanager
@@ -109,7 +107,8 @@ class Encoder:
 
     def maps(self, frame: Frame, windows: Array) -> Tensor:
         """The GA's output for each window, camera after camera."""
-        x = self.network.prepare(_crops(frame, windows, self.network.crop_side).to(self.device))
+        crops = torch.from_numpy(_crops(frame, windows, self.network.crop_side))
+        x = self.network.prepare(crops.to(self.device))
         return self._streams_of(tuple(frame.images))(x.to(self.dtype))
 
     def _streams_of(self, cameras: Cameras) -> nn.Module:
@@ -120,11 +119,12 @@ class Encoder:
             self._joined[cameras] = joined
         return self._joined[cameras]
 
-    def _new_look(self, cameras: Cameras, examples: list[Tensor]) -> Callable[..., list[Tensor]]:
+    def _new_look(self, cameras: Cameras, examples: list[Array]) -> Callable[..., list[Array]]:
         if self._runtime:
             return partial(self._runtime, cameras)
         look = Look(self.network, self._streams_of(cameras), self.head)
-        return Graphed(look, examples, self.device) if self.device.type == "cuda" else look
+        on_gpu = self.device.type == "cuda"
+        return Graphed(look, examples, self.device) if on_gpu else look.of_arrays
 
 
 @dataclass(frozen=True)
@@ -135,18 +135,25 @@ class RegionView:
     frame: Frame
     area: Array
     close: bool
-    table: Tensor
-    keys: list[Tensor]
-    """Both as `Look` gives them, on the CPU."""
+    table: Array
+    keys: list[Array]
+    """Both as `Look` gives them."""
     blind: Cameras = ()
     """The IA gets no features from these."""
 
+    def places(self, candidates: Array) -> Array:
+        """One x boxes x 4, in fractions of the area."""
+        return boxes.relative_to(candidates, self.area).astype(np.float32)[None]
+
     def features(self, candidates: Array) -> Tensor:
-        network = self.network
-        places = torch.from_numpy(boxes.relative_to(candidates, self.area).astype(np.float32))
-        maps = self.table[..., : network.pooled_channels].permute(0, 3, 1, 2)
-        rows = _by_camera(self.frame, network.pool(maps, places.expand(len(maps), -1, -1)))
-        return network.join({camera: rows[camera] for camera in rows if camera not in self.blind})
+        # The modalities as one map's channels, so that a single call pools and joins them.
+        modalities, channels = self.network.modalities, self.network.pooled_channels
+        maps = np.zeros((len(modalities), channels, *self.table.shape[1:3]), np.float32)
+        for camera, table in zip(self.frame.images, self.table, strict=True):
+            if camera not in self.blind:
+                maps[modalities.index(camera)] = table[..., :channels].transpose(2, 0, 1)
+        joined = torch.from_numpy(maps.reshape(1, -1, *maps.shape[2:]))
+        return self.network.pool(joined, torch.from_numpy(self.places(candidates)))
 
 
 class CropView:
@@ -161,14 +168,11 @@ class CropView:
         for start in range(0, len(candidates), CROPS_A_PASS):
             windows = encoder.windows(self.area, candidates[start : start + CROPS_A_PASS])
             maps = encoder.maps(self.frame, windows).float().flatten(1)
-            rows.append(encoder.network.join(_by_camera(self.frame, maps)))
+            cameras = zip(self.frame.images, maps.chunk(len(self.frame.images)), strict=True)
+            rows.append(encoder.network.join(dict(cameras)))
         return torch.cat(rows)
 
 
-def _crops(frame: Frame, windows: Array, side: int) -> Tensor:
+def _crops(frame: Frame, windows: Array, side: int) -> Array:
     crops = [frame.crop(name, window, (side, side)) for name in frame.images for window in windows]
-    return torch.from_numpy(np.stack(crops))
-
-
-def _by_camera(frame: Frame, rows: Tensor) -> dict[str, Tensor]:
-    return dict(zip(frame.images, rows.chunk(len(frame.images)), strict=True))
+    return np.array(crops)

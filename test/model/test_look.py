@@ -1,5 +1,6 @@
 """Every way of running the realtime pass gives what the plain modules give."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -26,14 +27,14 @@ def network():
 
 
 def inputs(network, count, side=129):
-    generator = torch.Generator().manual_seed(1)
-    crops = torch.randint(256, (count, side, side, 3), generator=generator, dtype=torch.uint8)
+    rng = np.random.default_rng(1)
+    crops = rng.integers(256, size=(count, side, side, 3), dtype=np.uint8)
     blanks = network.head.blank_templates(count)
-    return [crops, *(blank.normal_(generator=generator) for blank in blanks)]
+    return [crops, *(rng.standard_normal(blank.shape, np.float32) for blank in blanks)]
 
 
 def look(network, join, cameras):
-    return Look(network, join([network.stream(name) for name in cameras]), network.head)
+    return Look(network, join([network.stream(name) for name in cameras]), network.head).of_arrays
 
 
 @pytest.mark.parametrize("threads", [1, 2, 8])
