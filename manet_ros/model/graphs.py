@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,38 +12,30 @@ WARM_UP_CALLS = 2
 
 
 class Graphed:
-    """Takes and gives arrays. Their copies to and from pinned memory are part of the graph."""
+    """Takes and gives arrays, which travel through pinned memory."""
 
     def __init__(
         self, function: Callable[..., list[Tensor]], examples: list[Array], device: torch.device
     ) -> None:
+        self._device = device
+        self._inputs = [torch.from_numpy(example).to(device) for example in examples]
         self._graph = torch.cuda.CUDAGraph()
-        self._stream = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
-        self._stream.wait_stream(torch.cuda.current_stream(device))
-
-        with torch.cuda.stream(self._stream):
-            inputs = [torch.from_numpy(example).pin_memory() for example in examples]
-
-            def compute() -> list[Tensor]:
-                return function(*(each.to(device, non_blocking=True) for each in inputs))
-
-            for _ in range(WARM_UP_CALLS):
-                results = compute()
-            outputs = [torch.empty(each.shape, pin_memory=True) for each in results]
+        with torch.cuda.device(device):
+            side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                for _ in range(WARM_UP_CALLS):
+                    function(*self._inputs)
             # The caller's other threads may go on using the GPU meanwhile.
-            with torch.cuda.graph(
-                self._graph, stream=self._stream, capture_error_mode="thread_local"
-            ):
-                for output, result in zip(outputs, compute(), strict=True):
-                    output.copy_(result, non_blocking=True)
-        self._function = function  # the graph reads its weights
-        self._inputs = [each.numpy() for each in inputs]
-        self._outputs = [each.numpy() for each in outputs]
+            with torch.cuda.graph(self._graph, stream=side, capture_error_mode="thread_local"):
+                self._outputs = function(*self._inputs)
 
     def __call__(self, *inputs: Array) -> list[Array]:
-        for pinned, given in zip(self._inputs, inputs, strict=True):
-            np.copyto(pinned, given)
-        with self._stream:
+        with torch.cuda.device(self._device):
+            for fixed, given in zip(self._inputs, inputs, strict=True):
+                fixed.copy_(torch.from_numpy(given).pin_memory(), non_blocking=True)
             self._graph.replay()
-        self._stream.synchronize()
-        return [pinned.copy() for pinned in self._outputs]
+            *first, last = self._outputs
+            outputs = [output.to("cpu", non_blocking=True) for output in first]
+            outputs.append(last.cpu())  # the one wait, by which the others have arrived too
+        return [output.numpy() for output in outputs]

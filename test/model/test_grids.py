@@ -1,0 +1,43 @@
+"""Tracking, in NumPy, reads from a map what training reads in torch."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from manet_ros.model.checkpoint import new_network
+from manet_ros.model.grids import sample_grids
+from manet_ros.model.head import SHARPNESS, take_templates
+from manet_ros.model.region import BIN_CENTRES, BINS
+
+SIDE, CHANNELS = 11, 16
+KEYS = np.random.default_rng(0).standard_normal((2, SIDE**2, CHANNELS), np.float32)
+NETWORK = new_network("mobilenetv4", ("rgb",))
+corners, sides = st.floats(-0.5, 1.2), st.floats(0.05, 1)
+some_boxes = st.lists(st.tuples(corners, corners, sides, sides), min_size=1, max_size=3).map(
+    lambda rows: np.array([rows], np.float32)
+)
+
+
+def test_a_grid_lies_on_its_box():
+    cells = np.stack(np.meshgrid(*[np.linspace(0, 1, SIDE)] * 2), axis=2).reshape(1, -1, 2)
+    (grid,) = sample_grids([cells], np.array([[[0.12, 0.5, 0.3, 0.44]]]), np.array([0, 1]))
+    expected = [[(0.12, 0.5), (0.42, 0.5)], [(0.12, 0.94), (0.42, 0.94)]]
+    assert grid[0, 0] == pytest.approx(np.array(expected))
+
+
+@given(some_boxes)
+def test_grids_agree_with_the_pooling_even_beyond_the_map(boxes):
+    maps = torch.from_numpy(KEYS).view(2, SIDE, SIDE, CHANNELS).permute(0, 3, 1, 2)
+    pooled = NETWORK.pool(maps, torch.from_numpy(boxes).expand(2, -1, -1))
+    expected = pooled.view(2, -1, CHANNELS, BINS, BINS).permute(0, 1, 4, 3, 2)
+    assert sample_grids([KEYS], boxes, BIN_CENTRES)[0] == pytest.approx(expected.numpy(), abs=1e-4)
+
+
+@given(some_boxes)
+def test_templates_of_arrays_are_those_of_tensors(boxes):
+    (tracked,) = take_templates([KEYS], boxes)
+    (trained,) = take_templates([torch.from_numpy(KEYS)], torch.from_numpy(boxes))
+    assert tracked.dtype == np.float32
+    np.testing.assert_allclose(tracked, trained.numpy(), atol=1e-4 * SHARPNESS)
