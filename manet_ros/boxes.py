@@ -91,7 +91,8 @@ def relative_to(boxes: Array, window: Array) -> Array:
 
 def rescale(boxes: Array, old: Size, new: Size) -> Array:
     """The same boxes in an image of another resolution."""
-    return boxes * np.tile(np.divide(new, old), 2)
+    across, down = new[0] / old[0], new[1] / old[1]
+    return boxes * (across, down, across, down)
 
 
 def keep_in_image(boxes: Array, size: Size) -> Array:

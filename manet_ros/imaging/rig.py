@@ -51,7 +51,7 @@ class Rig:
 
         levels = dict(previous.levels) if previous else {}
         frame = Frame(images, reference, size, views, levels)
-        if box is not None and previous and previous.size != size:
+        if box is not None and previous:
             box = boxes.rescale(box, previous.size, size)
         fixed = (self._options.thermal_low, self._options.thermal_high)
         for name, image in images.items():

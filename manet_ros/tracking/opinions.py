@@ -1,6 +1,6 @@
 """The box head's output, in the image's pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,5 +37,4 @@ class Opinions:
     def discounting(self, cells: Array, share: float) -> "Opinions":
         """These cells keep only a share of their chances; the rest, and absence, gain alike."""
         taken = self.chances * cells * (1 - share)
-        chances = (self.chances - taken) / (1 - taken.sum(1, keepdims=True))
-        return Opinions(chances, self.boxes, self.quality)
+        return replace(self, chances=(self.chances - taken) / (1 - taken.sum(1, keepdims=True)))
