@@ -1,7 +1,7 @@
 """One camera's frames on disk: a folder of images or a video."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -63,6 +63,28 @@ class ImageFolder:
         return (read_image(self._folder / self._names[index]) for index in indices)
 
 
+def _capture(path: Path, *options: int) -> cv2.VideoCapture:
+    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, options)
+    if not capture.isOpened():
+        raise ValueError(f"{path} is damaged or not a video")
+    return capture
+
+
+@lru_cache
+def _frame_count(path: Path, revision: tuple[int, int]) -> int:
+    """Kept until the file changes, since a video with many targets is linked to as often."""
+
+    # Headers only estimate the count, and packets are counted without decoding. A cut video
+    # has packets that are never shown, so disagreement is settled by decoding.
+    def count(capture: cv2.VideoCapture) -> int:
+        return sum(1 for _ in iter(capture.grab, False))
+
+    packets = count(_capture(path, cv2.CAP_PROP_FORMAT, -1))
+    capture = _capture(path)
+    capture.set(cv2.CAP_PROP_POS_FRAMES, max(packets - 1, 0))
+    return packets if count(capture) == 1 else count(_capture(path))
+
+
 class Video:
     SEEK_BEYOND = 30
     """Frames; a shorter gap is quicker decoded than sought."""
@@ -70,32 +92,19 @@ class Video:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.files = [path]
-        rate = self._open().get(cv2.CAP_PROP_FPS)
+        rate = _capture(path).get(cv2.CAP_PROP_FPS)
         self.rate = rate if rate > 0 else DEFAULT_RATE
-
-    def _open(self, *options: int) -> cv2.VideoCapture:
-        capture = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG, options)
-        if not capture.isOpened():
-            raise ValueError(f"{self._path} is damaged or not a video")
-        return capture
 
     @cached_property
     def _length(self) -> int:
-        # Headers only estimate the count, and packets are counted without decoding. A cut video
-        # has packets that are never shown, so disagreement is settled by decoding.
-        def count(capture: cv2.VideoCapture) -> int:
-            return sum(1 for _ in iter(capture.grab, False))
-
-        packets = count(self._open(cv2.CAP_PROP_FORMAT, -1))
-        capture = self._open()
-        capture.set(cv2.CAP_PROP_POS_FRAMES, max(packets - 1, 0))
-        return packets if count(capture) == 1 else count(self._open())
+        file = self._path.stat()
+        return _frame_count(self._path.resolve(), (file.st_ctime_ns, file.st_size))
 
     def __len__(self) -> int:
         return self._length
 
     def read(self, indices: Iterable[int]) -> Iterator[Array]:
-        capture, grabbed = self._open(), -1
+        capture, grabbed = _capture(self._path), -1
         for index in indices:
             if index - grabbed > self.SEEK_BEYOND:
                 capture.set(cv2.CAP_PROP_POS_FRAMES, index)

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import FOLDERS, write_image, write_sequence
@@ -36,6 +37,23 @@ def test_a_video_is_counted_and_sought_exactly(tmp_path):
     assert [image.mean() for image in camera.read([2, 3, 70, 83])] == [
         every[i] for i in (2, 3, 70, 83)
     ]
+
+
+def test_links_to_a_video_count_it_once_until_it_changes(tmp_path, monkeypatch):
+    def record(length):
+        with video_writer(tmp_path / "video.mp4", 25) as write:
+            for _ in range(length):
+                write(np.zeros((48, 64, 3), np.uint8))
+
+    record(5)
+    (link := tmp_path / "link.mp4").symlink_to("video.mp4")
+    assert len(open_camera(tmp_path / "video.mp4")) == 5
+    opened, capture = [], cv2.VideoCapture
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *given: opened.append(given) or capture(*given))
+    assert len(open_camera(link)) == 5
+    assert len(opened) == 1  # for its rate
+    record(9)
+    assert len(open_camera(link)) == 9
 
 
 def test_sixteen_bits_survive(tmp_path):
