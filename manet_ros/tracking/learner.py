@@ -65,11 +65,12 @@ class Learner:
         rate: float,
         newest: int | None = None,
     ) -> None:
-        settings = self._settings
+        settings, hurried = self._settings, self._fast != torch.float32
         for _ in range(iterations):
             target = positives.draw(settings.batch_positives, self._generator, newest)
             pool = negatives.draw(settings.negative_pool, self._generator)
-            with torch.autocast(pool.device.type, self._fast, enabled=self._fast != torch.float32):
+            # Inside a caller's autocast, cached casts would outlive the weights' next step.
+            with torch.autocast(pool.device.type, self._fast, hurried, cache_enabled=False):
                 hardest = self.score(pool).topk(min(settings.batch_negatives, len(pool))).indices
             batch = torch.cat([target, pool.index_select(0, hardest)])
             batch = self._drop_cameras(batch, self._generator)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -131,9 +131,8 @@ class Tracker:
     @contextmanager
     def _own_torch_modes(self) -> Iterator[None]:
         """The tracker learns as it goes, even inside a caller's inference mode or autocast."""
-        with (
-            torch.inference_mode(False),
-            torch.no_grad(),
-            torch.autocast(self.device.type, enabled=False, cache_enabled=False),
-        ):
+        with torch.inference_mode(False), torch.no_grad(), ExitStack() as casts:
+            # Beside a GPU too, the IA may run on the CPU.
+            for kind in filter(torch.is_autocast_enabled, {"cpu", self.device.type}):
+                casts.enter_context(torch.autocast(kind, enabled=False))
             yield

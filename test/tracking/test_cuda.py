@@ -47,6 +47,14 @@ def test_boxes_agree_with_the_cpu_while_cameras_come_and_go(frames, truth):
     assert overlaps(cuda, np.array([target.box for target in cpu])).mean() > 0.9
 
 
+@pytest.mark.parametrize("kind", ["cpu", "cuda"])
+def test_a_callers_autocast_changes_nothing(frames, truth, kind):
+    tracker = Tracker(device="cuda")
+    expected = follow(tracker, frames[:10], truth[0])
+    with torch.autocast(kind):
+        assert follow(tracker, frames[:10], truth[0]) == expected
+
+
 def test_a_frame_waits_for_the_gpu_once(frames, truth):
     tracker = Tracker(device="cuda")
     tracker.initialize(truth[0], **frames[0])

@@ -51,6 +51,14 @@ def test_the_seed_decides_and_the_callers_seed_is_left_alone(tracker, frames, tr
     assert follow(Tracker(seed=1), frames[:10], truth[0]) != fresh
 
 
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_callers_autocast_changes_nothing(tracker, frames, truth, enabled):
+    expected = follow(tracker, frames[:10], truth[0])
+    with torch.autocast("cpu", enabled=enabled):
+        assert follow(tracker, frames[:10], truth[0]) == expected
+        assert torch.is_autocast_enabled("cpu") == enabled
+
+
 def test_a_reused_image_buffer_changes_nothing(tracker, frames, truth):
     buffers = {name: image.copy() for name, image in frames[0].items()}
     targets = [tracker.initialize(truth[0], **buffers)]
