@@ -1,6 +1,7 @@
 """One instant as the cameras saw it, and the 8-bit crops that the network takes from it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from operator import truediv
 from typing import Any
@@ -115,8 +116,10 @@ class Frame:
             return image.copy()
         return self.crop(camera, np.array([0, 0, *self.size]), self.size)
 
-    def crops(self, camera: str, windows: Array, side: int) -> Array:
-        return np.stack([self.crop(camera, window, (side, side)) for window in windows])
+    def crops(self, cameras: Iterable[str], windows: Array, side: int) -> Array:
+        """Of each window, camera after camera."""
+        size = side, side
+        return np.array([self.crop(name, each, size) for name in cameras for each in windows])
 
     def _mapping(self, camera: str, window: Array) -> list[Row]:
         """From fractions of the window to the camera's pixels."""

@@ -83,7 +83,7 @@ class Encoder:
             side = CLOSE_SIDE
         if templates is None:
             templates = self.head.blank_templates(len(cameras)) if self.head else []
-        inputs = [_crops(frame, windows, side), *templates]
+        inputs = [frame.crops(cameras, windows, side), *templates]
         if cameras not in self._looks:
             self._looks[cameras] = self._new_look(cameras, inputs)
         table, *keys = self._looks[cameras](*inputs)
@@ -107,9 +107,10 @@ class Encoder:
 
     def maps(self, frame: Frame, windows: Array) -> Tensor:
         """The GA's output for each window, camera after camera."""
-        crops = torch.from_numpy(_crops(frame, windows, self.network.crop_side))
+        cameras = tuple(frame.images)
+        crops = torch.from_numpy(frame.crops(cameras, windows, self.network.crop_side))
         x = self.network.prepare(crops.to(self.device))
-        return self._streams_of(tuple(frame.images))(x.to(self.dtype))
+        return self._streams_of(cameras)(x.to(self.dtype))
 
     def _streams_of(self, cameras: Cameras) -> nn.Module:
         if cameras not in self._joined:
@@ -171,8 +172,3 @@ class CropView:
             cameras = zip(self.frame.images, maps.chunk(len(self.frame.images)), strict=True)
             rows.append(encoder.network.join(dict(cameras)))
         return torch.cat(rows)
-
-
-def _crops(frame: Frame, windows: Array, side: int) -> Array:
-    crops = [frame.crop(name, window, (side, side)) for name in frame.images for window in windows]
-    return np.array(crops)

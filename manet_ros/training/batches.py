@@ -60,7 +60,7 @@ class BatchMaker:
                 windows = self._windows(anchor, samples, self._loop)
                 places.append(boxes.relative_to(samples, windows).reshape(len(windows), -1, 4))
                 for modality, taken in crops.items():
-                    taken.append(frame.crops(modality, windows, self._side))
+                    taken.append(frame.crops([modality], windows, self._side))
 
         labels = [True] * settings.frame_positives + [False] * settings.frame_negatives
         return Batch(
