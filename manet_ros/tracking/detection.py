@@ -24,7 +24,7 @@ from manet_ros.tracking.proposals import (
 )
 from manet_ros.tracking.ranking import Choice, choose, squared_distances
 from manet_ros.tracking.sight import Fusion, Sight
-from manet_ros.tracking.templates import Templates
+from manet_ros.tracking.templates import Templates, other_anchors
 from manet_ros.tracking.views import Encoder, RegionView, View
 
 LEAST_SCORE = -3.0
@@ -59,18 +59,20 @@ class HeadProposer:
         box: Array,
         weigh: bool,
     ) -> None:
-        self._encoder, self._settings = encoder, encoder.network.settings
-        self._rng, self._sight = rng, Sight(self._settings.camera_contrast, weigh)
-        self._templates, self._gallery = Templates(), Gallery()
+        self._settings = settings = encoder.network.settings
+        self._encoder, self._rng = encoder, rng
+        self._sight, self._gallery = Sight(settings.camera_contrast, weigh), Gallery()
+        self._templates = Templates(settings.template_rate, settings.template_ageing)
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
         self._calm = 0.0
         """How calm the last look was: its confidence, less what its box strayed."""
-        self.confirm(view, box, clear=True)
+        others = [encoder.look(view.frame, anchor) for anchor in other_anchors(box, settings)]
+        self.confirm(view, box, True, *others)
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
-        settings, templates = self._settings, self._templates.of(tuple(frame.images))
+        settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
         bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
         calm = self._calm > bar and not (doubt.missed or self._neighbour)
         paired = len(frame.images) > 1  # a lone camera has no second opinion, and costs half
@@ -162,7 +164,7 @@ class HeadProposer:
         # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
         return revised if doubt.missed else min(logit, revised)
 
-    def confirm(self, view: View, box: Array, clear: bool) -> None:
+    def confirm(self, view: View, box: Array, clear: bool, *other_views: View) -> None:
         settings = self._settings
         new_camera = not all(name in self._templates for name in view.frame.images)
         if new_camera:
@@ -171,7 +173,7 @@ class HeadProposer:
         self._template_age += 1
         soon = clear and self._template_age >= settings.clear_interval
         if new_camera or soon or self._template_age >= settings.template_interval:
-            self._templates.renew(view, box, settings.template_rate)
+            self._templates.renew([view, *other_views], box)
             self._template_age = 0
 
     def sample(self, view: View, box: Array) -> Array:
@@ -184,7 +186,8 @@ class HeadProposer:
 
     def meet_stranger(self, frame: Frame, place: Array, target: Array) -> None:
         """Remember what is most like the target at a place, in a frame that has it elsewhere."""
-        view = self._encoder.look(frame, place, self._templates.of(tuple(frame.images)))
+        templates = self._templates.of(tuple(frame.images), missed=True)
+        view = self._encoder.look(frame, place, templates)
         rivals = Opinions.of(view).rivals(target, APART, self._sight.seeing(frame))
         for other in portraits(view, rivals[:1]):
             self._gallery.strangers.add(other)

@@ -1,40 +1,79 @@
-"""What the head looks for in each camera: the target as first seen, and as seen lately."""
+"""What the head looks for in each camera: the target as it usually looks, and as seen lately."""
 
 import numpy as np
 
+from manet_ros import boxes
 from manet_ros.boxes import Array
+from manet_ros.config import LoopSettings
 from manet_ros.model.grids import with_length
-from manet_ros.model.head import SHARPNESS, TEMPLATES, take_templates
+from manet_ros.model.head import SHARPNESS, take_templates
 from manet_ros.tracking.views import Cameras, RegionView, View
+
+FIRST, USUAL, RECENT = KEPT = range(3)
+USUAL_RATE = 0.04
+SHIFTS = np.array([(0.11, 0), (0, 0.11), (0.11, 0.11), (0.05, -0.05), (-0.05, 0.05)])
+"""In target sizes: up to half a cell of the map."""
+ZOOMS = np.array([1, 1, 1, 1.25, 0.8])
+
+
+def other_anchors(box: Array, settings: LoopSettings) -> Array:
+    """For more looks at a box, since one look's keys depend on where its coarse cells fall."""
+    centres = boxes.centre(box) + SHIFTS * boxes.reach(box, settings.squareness)
+    return boxes.from_centre(centres, ZOOMS[:, None] * box[2:])[: settings.template_views - 1]
 
 
 class Templates:
-    def __init__(self) -> None:
+    def __init__(self, rate: float, ageing: float) -> None:
+        """A renewal replaces `rate` of the recent template.
+
+        The usual one is the first, until later sightings have become `ageing` of it.
+        """
+        self._rate, self._ageing = rate, ageing
         self._cameras: Cameras = ()
         self._kinds: list[Array] = []
-        """For each kind of key: those cameras x TEMPLATES x grid cells x channels."""
+        """For each kind of key: those cameras x KEPT x grid cells x channels."""
 
     def __contains__(self, camera: str) -> bool:
         return camera in self._cameras
 
-    def of(self, cameras: Cameras) -> list[Array]:
-        """A camera that has none yet borrows the first one's."""
-        if cameras == self._cameras:
-            return self._kinds
-        return [kind[self._rows(cameras)] for kind in self._kinds]
+    def of(self, cameras: Cameras, missed: bool) -> list[Array]:
+        """The head's two. A camera that has none yet borrows the first one's.
 
-    def renew(self, view: View, box: Array, rate: float) -> None:
-        """Move the recent template by this share towards the box's content."""
-        assert isinstance(view, RegionView)
-        fresh, cameras = take_templates(view.keys, view.places(box[None])), tuple(view.frame.images)
+        Once the target is `missed`, the first view is the better one: it is less like the recent.
+        """
+        pair = np.s_[FIRST::RECENT] if missed else np.s_[USUAL:]
+        rows = np.s_[:] if cameras == self._cameras else self._rows(cameras)
+        return [kind[rows, pair] for kind in self._kinds]
+
+    def renew(self, views: list[View], box: Array) -> None:
+        """From looks at one frame."""
+        fresh, cameras = _mean_templates(views, box), tuple(views[0].frame.images)
         if new := [index for index, name in enumerate(cameras) if name not in self]:
             self._cameras += tuple(cameras[index] for index in new)
-            firsts = [kind[new].repeat(TEMPLATES, axis=1) for kind in fresh]
+            firsts = [kind[new].repeat(len(KEPT), axis=1) for kind in fresh]
             known = self._kinds or [kind[:0] for kind in firsts]
             self._kinds = [np.concatenate(parts) for parts in zip(known, firsts, strict=True)]
         rows = self._rows(cameras)
         for own, seen in zip(self._kinds, fresh, strict=True):
-            own[rows, -1] = with_length(own[rows, -1] * (1 - rate) + seen[:, 0] * rate, SHARPNESS)
+            first, usual, recent = own[rows].swapaxes(0, 1)
+            own[rows, RECENT] = with_length(_blend(recent, seen[:, 0], self._rate), SHARPNESS)
+            if self._ageing:
+                aged = _blend(first, own[rows, RECENT], self._ageing)
+                own[rows, USUAL] = with_length(_blend(usual, aged, USUAL_RATE), SHARPNESS)
 
     def _rows(self, cameras: Cameras) -> list[int]:
         return [self._cameras.index(name) if name in self else 0 for name in cameras]
+
+
+def _mean_templates(views: list[View], box: Array) -> list[Array]:
+    taken = []
+    for view in views:
+        assert isinstance(view, RegionView)
+        taken.append(take_templates(view.keys, view.places(box[None])))
+    if len(taken) == 1:
+        return taken[0]
+    return [with_length(np.sum(kind, axis=0), SHARPNESS) for kind in zip(*taken, strict=True)]
+
+
+def _blend(old: Array, new: Array, share: float) -> Array:
+    return old * (1 - share) + new * share
