@@ -176,8 +176,8 @@ class LoopSettings:
     template_interval: int = setting(20, "Confident frames between renewed templates", 1, 10**6)
     clear_interval: int = setting(10**6, "The same while the target is in clear view", 1, 10**6)
     template_rate: float = setting(1.0, "Share of the recent template that is renewed", 0, 1)
-    template_views: int = setting(1, "Looks at the first frame that make the first template", 1, 6)
-    template_ageing: float = setting(0.0, "Share of the first that later sightings replace", 0, 1)
+    template_views: int = setting(1, "Looks at the first frame that templates start from", 1, 6)
+    template_ageing: float = setting(0.0, "Share of that start that later sightings replace", 0, 1)
     close_above: float = setting(1.0, "Confidence above which a close look will do", 0, 1)
     rivals: int = setting(0, "Of the IA's negatives, so many are the head's runners-up", 0, 1000)
     evidence_weights: Weights = setting(

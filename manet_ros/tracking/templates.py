@@ -9,7 +9,8 @@ from manet_ros.model.grids import with_length
 from manet_ros.model.head import SHARPNESS, take_templates
 from manet_ros.tracking.views import Cameras, RegionView, View
 
-FIRST, USUAL, RECENT = KEPT = range(3)
+FIRST, START, USUAL, RECENT = KEPT = range(4)
+"""START is the mean of all looks at the first frame, and FIRST only the centred one."""
 USUAL_RATE = 0.04
 SHIFTS = np.array([(0.11, 0), (0, 0.11), (0.11, 0.11), (0.05, -0.05), (-0.05, 0.05)])
 """In target sizes: up to half a cell of the map."""
@@ -26,7 +27,7 @@ class Templates:
     def __init__(self, rate: float, ageing: float) -> None:
         """A renewal replaces `rate` of the recent template.
 
-        The usual one is the first, until later sightings have become `ageing` of it.
+        The usual one is the start, until later sightings have become `ageing` of it.
         """
         self._rate, self._ageing = rate, ageing
         self._cameras: Cameras = ()
@@ -39,26 +40,27 @@ class Templates:
     def of(self, cameras: Cameras, missed: bool) -> list[Array]:
         """The head's two. A camera that has none yet borrows the first one's.
 
-        Once the target is `missed`, the first view is the better one: it is less like the recent.
+        Once the target is `missed`, a mean of many looks would fit too many strangers.
         """
-        pair = np.s_[FIRST::RECENT] if missed else np.s_[USUAL:]
-        rows = np.s_[:] if cameras == self._cameras else self._rows(cameras)
-        return [kind[rows, pair] for kind in self._kinds]
+        wanted = np.array(self._rows(cameras))[:, None], [FIRST if missed else USUAL, RECENT]
+        return [kind[wanted] for kind in self._kinds]
 
     def renew(self, views: list[View], box: Array) -> None:
-        """From looks at one frame."""
+        """From looks at one frame, the centred one first."""
         fresh, cameras = _mean_templates(views, box), tuple(views[0].frame.images)
         if new := [index for index, name in enumerate(cameras) if name not in self]:
             self._cameras += tuple(cameras[index] for index in new)
             firsts = [kind[new].repeat(len(KEPT), axis=1) for kind in fresh]
+            for first, centred in zip(firsts, _mean_templates(views[:1], box), strict=True):
+                first[:, FIRST] = centred[new, 0]
             known = self._kinds or [kind[:0] for kind in firsts]
             self._kinds = [np.concatenate(parts) for parts in zip(known, firsts, strict=True)]
         rows = self._rows(cameras)
         for own, seen in zip(self._kinds, fresh, strict=True):
-            first, usual, recent = own[rows].swapaxes(0, 1)
+            _, start, usual, recent = own[rows].swapaxes(0, 1)
             own[rows, RECENT] = with_length(_blend(recent, seen[:, 0], self._rate), SHARPNESS)
             if self._ageing:
-                aged = _blend(first, own[rows, RECENT], self._ageing)
+                aged = _blend(start, own[rows, RECENT], self._ageing)
                 own[rows, USUAL] = with_length(_blend(usual, aged, USUAL_RATE), SHARPNESS)
 
     def _rows(self, cameras: Cameras) -> list[int]:

@@ -78,6 +78,13 @@ def test_a_template_of_several_looks_depends_less_on_where_the_cells_fall(renew,
     assert 1 - agreement(6) < (1 - agreement(1)) / 3
 
 
+def test_only_the_centred_look_is_sought_after_a_miss(renew, truth):
+    anchors = [truth[0], *other_anchors(truth[0], REALTIME)]
+    several, one = (renew(Templates(1, 0.5), 0, "rgb", anchors=a) for a in (anchors, anchors[:1]))
+    assert np.array_equal(*(of(each, "rgb", missed=True)[0, 0] for each in (several, one)))
+    assert not np.allclose(*(of(each, "rgb")[0, 0] for each in (several, one)), atol=0.1)
+
+
 @pytest.mark.parametrize("older", [{"template_views": 1}, {"template_ageing": 0.0}])
 def test_a_checkpoints_own_template_settings_count(tracker, frames, truth, tmp_path, older):
     network = load_network("auto", "")
