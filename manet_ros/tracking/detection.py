@@ -68,8 +68,7 @@ class HeadProposer:
         self._colours, self._template_age = colours, 0
         self._calm = 0.0
         """How calm the last look was: its confidence, less what its box strayed."""
-        others = [encoder.look(view.frame, anchor) for anchor in other_anchors(box, settings)]
-        self.confirm(view, box, True, *others)
+        self.confirm(view, box, clear=True)
 
     def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
         settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
@@ -164,17 +163,23 @@ class HeadProposer:
         # While TRACKING the newest portraits are of whatever is followed, and prove nothing.
         return revised if doubt.missed else min(logit, revised)
 
-    def confirm(self, view: View, box: Array, clear: bool, *other_views: View) -> None:
+    def confirm(self, view: View, box: Array, clear: bool) -> None:
         settings = self._settings
-        new_camera = not all(name in self._templates for name in view.frame.images)
-        if new_camera:
-            self._gallery.target.add(portraits(view, box[None])[0])
         self._colours.learn(view.frame, box)
+        if not all(name in self._templates for name in view.frame.images):
+            self._start_cameras(view, box)
+            return
         self._template_age += 1
         soon = clear and self._template_age >= settings.clear_interval
-        if new_camera or soon or self._template_age >= settings.template_interval:
-            self._templates.renew([view, *other_views], box)
+        if soon or self._template_age >= settings.template_interval:
+            self._templates.renew(view, box)
             self._template_age = 0
+
+    def _start_cameras(self, view: View, box: Array) -> None:
+        """Those that show the target for the first time."""
+        anchors = other_anchors(box, self._settings)
+        self._templates.start([view, *(self._encoder.look(view.frame, a) for a in anchors)], box)
+        self._gallery.target.add(portraits(view, box[None])[0])
 
     def sample(self, view: View, box: Array) -> Array:
         rivals = Opinions.of(view).rivals(box, RIVAL_OVERLAP, self._sight.seeing(view.frame))

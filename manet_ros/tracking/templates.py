@@ -1,5 +1,7 @@
 """What the head looks for in each camera: the target as it usually looks, and as seen lately."""
 
+from itertools import compress
+
 import numpy as np
 
 from manet_ros import boxes
@@ -45,36 +47,36 @@ class Templates:
         wanted = np.array(self._rows(cameras))[:, None], [FIRST if missed else USUAL, RECENT]
         return [kind[wanted] for kind in self._kinds]
 
-    def renew(self, views: list[View], box: Array) -> None:
-        """From looks at one frame, the centred one first."""
-        fresh, cameras = _mean_templates(views, box), tuple(views[0].frame.images)
-        if new := [index for index, name in enumerate(cameras) if name not in self]:
-            self._cameras += tuple(cameras[index] for index in new)
-            firsts = [kind[new].repeat(len(KEPT), axis=1) for kind in fresh]
-            for first, centred in zip(firsts, _mean_templates(views[:1], box), strict=True):
-                first[:, FIRST] = centred[new, 0]
-            known = self._kinds or [kind[:0] for kind in firsts]
-            self._kinds = [np.concatenate(parts) for parts in zip(known, firsts, strict=True)]
-        rows = self._rows(cameras)
-        for own, seen in zip(self._kinds, fresh, strict=True):
+    def start(self, views: list[View], box: Array) -> None:
+        """For the cameras that have none yet, from looks at one frame: the centred one first."""
+        cameras = tuple(views[0].frame.images)
+        new = [name not in self for name in cameras]
+        self._cameras += tuple(compress(cameras, new))
+        kinds = []
+        for looks in zip(*(_taken(view, box) for view in views), strict=True):
+            mean = with_length(np.sum(looks, axis=0), SHARPNESS)
+            kinds.append(np.stack([looks[0] if k == FIRST else mean for k in KEPT], axis=1)[new])
+        known = self._kinds or [kind[:0] for kind in kinds]
+        self._kinds = [np.concatenate(parts) for parts in zip(known, kinds, strict=True)]
+
+    def renew(self, view: View, box: Array) -> None:
+        """Every camera of the view must have been started."""
+        rows = self._rows(tuple(view.frame.images))
+        for own, seen in zip(self._kinds, _taken(view, box), strict=True):
             _, start, usual, recent = own[rows].swapaxes(0, 1)
-            own[rows, RECENT] = with_length(_blend(recent, seen[:, 0], self._rate), SHARPNESS)
+            own[rows, RECENT] = recent = with_length(_blend(recent, seen, self._rate), SHARPNESS)
             if self._ageing:
-                aged = _blend(start, own[rows, RECENT], self._ageing)
+                aged = _blend(start, recent, self._ageing)
                 own[rows, USUAL] = with_length(_blend(usual, aged, USUAL_RATE), SHARPNESS)
 
     def _rows(self, cameras: Cameras) -> list[int]:
         return [self._cameras.index(name) if name in self else 0 for name in cameras]
 
 
-def _mean_templates(views: list[View], box: Array) -> list[Array]:
-    taken = []
-    for view in views:
-        assert isinstance(view, RegionView)
-        taken.append(take_templates(view.keys, view.places(box[None])))
-    if len(taken) == 1:
-        return taken[0]
-    return [with_length(np.sum(kind, axis=0), SHARPNESS) for kind in zip(*taken, strict=True)]
+def _taken(view: View, box: Array) -> list[Array]:
+    """For each kind of key: cameras x grid cells x channels."""
+    assert isinstance(view, RegionView)
+    return [kind[:, 0] for kind in take_templates(view.keys, view.places(box[None]))]
 
 
 def _blend(old: Array, new: Array, share: float) -> Array:

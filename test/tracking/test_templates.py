@@ -22,7 +22,10 @@ def renew(frames, truth):
     def renew(templates, index, *cameras, anchors=None):
         frame = plain_frame({camera: frames[index][camera] for camera in cameras})
         views = [encoder.look(frame, anchor) for anchor in anchors or [truth[index]]]
-        templates.renew(views, truth[index])
+        if all(camera in templates for camera in cameras):
+            templates.renew(*views, truth[index])
+        else:
+            templates.start(views, truth[index])
         return templates
 
     return renew
