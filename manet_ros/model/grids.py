@@ -1,4 +1,4 @@
-"""The head's keys on a grid over a box, which make its templates and the portraits.
+"""A map's values on a grid over a box, which make the IA's features, templates and portraits.
 
 Training needs torch's gradients and tracking NumPy's quicker calls, so this code takes either.
 """

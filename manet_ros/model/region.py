@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
+from manet_ros.model.grids import Values, sample_grids
 from manet_ros.model.head import BoxHead
 from manet_ros.model.network import Network
 
@@ -18,12 +18,12 @@ CONTEXT = 3.6
 """The search region's side, in target sizes."""
 BINS = 5
 BIN_CENTRES = (np.arange(BINS) + 0.5) / BINS
-_SPREADING = torch.tensor(
-    [[(2, 0, 2 * x, 0), (0, 2, 0, 2 * y)] for x in BIN_CENTRES for y in BIN_CENTRES],
-    dtype=torch.float32,
-    device="cpu",
-).flatten(0, 1)
-"""From a box to twice the x and y of each bin, column after column."""
+
+
+def pooled(cells: Values, boxes: Values) -> Values:
+    """Maps x boxes x the IA's features, from cells and boxes as `sample_grids` takes them."""
+    (bins,) = sample_grids([cells], boxes, BIN_CENTRES)
+    return bins.swapaxes(2, 4).reshape(*bins.shape[:2], -1)
 
 
 class RegionNetwork(Network):
@@ -58,9 +58,7 @@ class RegionNetwork(Network):
         return self.projection(self._cells(maps)).permute(0, 3, 1, 2)
 
     def pool(self, maps: Tensor, boxes: Tensor) -> Tensor:
-        points = F.linear(boxes, _SPREADING.to(boxes)).sub_(1).view(len(maps), -1, BINS**2, 2)
-        bins = F.grid_sample(maps.float(), points, align_corners=True)
-        return bins.transpose(1, 2).reshape(-1, maps.shape[1] * BINS**2)
+        return pooled(maps.float().flatten(2).mT, boxes).flatten(0, 1)
 
     def start_instance(self, maps: list[Tensor], generator: torch.Generator) -> None:
         """Also aim the projection at the principal components of these maps."""

@@ -10,18 +10,11 @@ from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
 from manet_ros.tracking.colours import Colours
 from manet_ros.tracking.gallery import Gallery, portraits
+from manet_ros.tracking.learner import Learner
 from manet_ros.tracking.neighbour import APART, Neighbour, look_alike
 from manet_ros.tracking.opinions import Opinions
 from manet_ros.tracking.polish import polished
-from manet_ros.tracking.proposals import (
-    ON_COURSE,
-    SAME_OBJECT,
-    Doubt,
-    Proposal,
-    Scorer,
-    chance,
-    log_odds,
-)
+from manet_ros.tracking.proposals import ON_COURSE, SAME_OBJECT, Doubt, Proposal, chance, log_odds
 from manet_ros.tracking.ranking import Choice, choose, squared_distances
 from manet_ros.tracking.sight import Fusion, Sight
 from manet_ros.tracking.templates import Templates, other_anchors
@@ -53,6 +46,7 @@ class HeadProposer:
     def __init__(
         self,
         encoder: Encoder,
+        learner: Learner,
         rng: np.random.Generator,
         colours: Colours,
         view: View,
@@ -60,7 +54,7 @@ class HeadProposer:
         weigh: bool,
     ) -> None:
         self._settings = settings = encoder.network.settings
-        self._encoder, self._rng = encoder, rng
+        self._encoder, self._learner, self._rng = encoder, learner, rng
         self._sight, self._gallery = Sight(settings.camera_contrast, weigh), Gallery()
         self._templates = Templates(settings.template_rate, settings.template_ageing)
         self._neighbour: Neighbour | None = None
@@ -70,21 +64,21 @@ class HeadProposer:
         """How calm the last look was: its confidence, less what its box strayed."""
         self.confirm(view, box, clear=True)
 
-    def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
+    def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal:
         settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
         bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
         calm = self._calm > bar and not (doubt.missed or self._neighbour)
         paired = len(frame.images) > 1  # a lone camera has no second opinion, and costs half
         if paired and calm and not doubt.routine:
             view = self._encoder.look(frame, expected, templates, close=True)
-            best = self._best_in(view, score, expected, doubt)
+            best = self._best_in(view, expected, doubt)
             if self._calm > ALARMING or not view.close:
                 return best
             self._neighbour = None  # it may be the target
         view = self._encoder.look(frame, expected, templates, close=paired and doubt.glance)
-        return self._best_in(view, score, expected, doubt)
+        return self._best_in(view, expected, doubt)
 
-    def _best_in(self, view: View, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
+    def _best_in(self, view: View, expected: Array, doubt: Doubt) -> Proposal:
         assert isinstance(view, RegionView)
         settings, frame, seen = self._settings, view.frame, Opinions.of(view)
         known = np.array([name in self._templates for name in frame.images])
@@ -92,7 +86,7 @@ class HeadProposer:
         if blind := tuple(compress(frame.images, ~fusion.seeing)):
             view = replace(view, blind=blind)
 
-        choice, support = self._choose(view, score, seen, fusion, expected, doubt)
+        choice, support = self._choose(view, seen, fusion, expected, doubt)
         logit = self._evidence(frame, choice, support, fusion, doubt.missed)
         if doubt.missed or chance(logit) < SURE:
             logit = self._recognised(logit, view, choice.box, fusion.weights, expected, doubt)
@@ -110,19 +104,13 @@ class HeadProposer:
         return Proposal(view, box, self._steadied(box, frame), confidence, cameras, clear)
 
     def _choose(
-        self,
-        view: View,
-        score: Scorer,
-        seen: Opinions,
-        fusion: Fusion,
-        expected: Array,
-        doubt: Doubt,
+        self, view: RegionView, seen: Opinions, fusion: Fusion, expected: Array, doubt: Doubt
     ) -> tuple[Choice, float]:
         """With the head's support for it, in log odds."""
         settings = self._settings
 
         def rate(candidates: Array) -> Array:
-            return score(view.features(candidates)).cpu().numpy()
+            return self._learner.score_array(view.rows(candidates))
 
         distance = squared_distances(fusion.places, expected, doubt.coasted, settings)
         if self._neighbour and not doubt.lost:

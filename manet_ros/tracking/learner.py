@@ -1,15 +1,22 @@
 """The instance adapter of one target, learned online with hard-negative mining."""
 
 import copy
+import math
+from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from manet_ros.boxes import Array
 from manet_ros.model.adapters import binary_loss
 from manet_ros.model.devices import fast_dtype
 from manet_ros.model.network import Network
 from manet_ros.tracking.descent import Descent
 from manet_ros.tracking.memory import SampleMemory
+
+ROWS_A_PRODUCT = 4
+"""With many more, NumPy's BLAS would wake threads of its own, which then spin."""
 
 
 class Learner:
@@ -41,6 +48,20 @@ class Learner:
     def score(self, features: Tensor) -> Tensor:
         """Log odds that each row shows the target."""
         return self._adapter(features)
+
+    def score_array(self, rows: Array) -> Array:
+        """As `score`, on a CPU. For a few rows, entering torch takes longer than all the sums."""
+        x = rows.reshape(-1, math.gcd(len(rows), ROWS_A_PRODUCT), rows.shape[1])
+        w4, b4, w5, b5, w6, b6 = self._arrays
+        x = np.maximum(x @ w4.T + b4, 0)
+        x = np.maximum(x @ w5.T + b5, 0)
+        background, target = (x @ w6.T + b6).reshape(-1, 2).T
+        return np.asarray(target - background)
+
+    @cached_property
+    def _arrays(self) -> list[Array]:
+        """They share the weights' memory, so they learn with them."""
+        return [weight.detach().numpy() for weight in self._adapter.parameters()]
 
     def remember(self, positives: Tensor, negatives: Tensor) -> None:
         self._positives.add(positives)

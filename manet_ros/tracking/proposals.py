@@ -1,7 +1,6 @@
 """What the loop asks of a proposer, and the paper's: Gaussian candidates and a box regression."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,6 +11,7 @@ from torch import Tensor
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.imaging.frame import Frame
+from manet_ros.tracking.learner import Learner
 from manet_ros.tracking.regression import BoxRegressor
 from manet_ros.tracking.sampling import Sampler
 from manet_ros.tracking.views import Encoder, View
@@ -21,7 +21,6 @@ SAME_OBJECT = 0.5
 ON_COURSE = 0.2
 """A box that overlaps the expected one by less has jumped."""
 FINE_SPREAD = 0.15
-Scorer = Callable[[Tensor], Tensor]
 
 
 def chance(logit: float) -> float:
@@ -76,7 +75,7 @@ class Proposal:
 
 
 class Proposer(Protocol):
-    def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal: ...
+    def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal: ...
 
     def confirm(self, view: View, box: Array, clear: bool) -> None:
         """The target is surely in this box of the newest view."""
@@ -88,8 +87,10 @@ class Proposer(Protocol):
 class GaussianProposer:
     """Candidates around the last box (Eq. 4), then more around the best of them."""
 
-    def __init__(self, encoder: Encoder, sampler: Sampler, views: list[View], box: Array) -> None:
-        self._encoder, self._sampler = encoder, sampler
+    def __init__(
+        self, encoder: Encoder, learner: Learner, sampler: Sampler, views: list[View], box: Array
+    ) -> None:
+        self._encoder, self._learner, self._sampler = encoder, learner, sampler
         self._settings = settings = encoder.network.settings
         self._first_cameras = set(views[0].frame.images)
         samples = sampler.near_misses(box, settings.regression_samples)
@@ -97,7 +98,7 @@ class GaussianProposer:
         features = torch.cat([view.features(share) for view, share in shares])
         self._regressor = BoxRegressor(features, samples, box, settings.ridge)
 
-    def propose(self, frame: Frame, score: Scorer, expected: Array, doubt: Doubt) -> Proposal:
+    def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal:
         settings, cameras = self._settings, frame.images.keys()
         view = self._encoder.look(frame, expected)
 
@@ -105,7 +106,7 @@ class GaussianProposer:
             candidates = self._sampler.candidates(around, count, spread, settings.scale_step)
             candidates = boxes.keep_in_image(candidates, view.frame.size)
             features = view.features(candidates)
-            scores = score(features).cpu().numpy()
+            scores = self._learner.score(features).cpu().numpy()
             order = (-scores).argsort()[: settings.best].tolist()
             return candidates[order], features[order], float(scores[order].mean())
 

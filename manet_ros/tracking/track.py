@@ -46,17 +46,17 @@ class Track:
             network.start_instance([maps], generator)
         shifted = self._sampler.candidates(box, settings.first_views - 1, FIRST_VIEW_SPREAD, 1)
         views = [encoder.look(frame, anchor) for anchor in (*shifted, box)]
-        self._learner = Learner(network, *self._first_samples(views, box), generator)
+        self._learner = learner = Learner(network, *self._first_samples(views, box), generator)
         self._proposer: Proposer
         self._search: Search | None = None
         self._survey: Survey | None = None
         if encoder.head:
             colours, weigh = Colours(), ablation != "no-weights"
-            head = HeadProposer(encoder, self._sampler.rng, colours, views[-1], box, weigh)
+            head = HeadProposer(encoder, learner, self._sampler.rng, colours, views[-1], box, weigh)
             self._proposer, self._search = head, Search(colours, frame, box)
             self._survey = Survey(self._search, head.meet_stranger, frame, box)
         else:
-            self._proposer = GaussianProposer(encoder, self._sampler, views, box)
+            self._proposer = GaussianProposer(encoder, learner, self._sampler, views, box)
         self._motion, self._freezes = Motion(settings, frame, box), Freezes()
 
         self._frames = self._misses = 0
@@ -93,7 +93,7 @@ class Track:
         settings, motion, recovery = self._settings, self._motion, self._recovery
         expected = motion.box if afar is None else afar
         doubt = self._doubt(afar is not None)
-        best = self._proposer.propose(frame.seeing(expected), self._learner.score, expected, doubt)
+        best = self._proposer.propose(frame.seeing(expected), expected, doubt)
 
         # When a target vanishes, the best box jumps to a neighbour; so a jump must be surer.
         on_course = afar is None and motion.expects(best.box)

@@ -18,6 +18,7 @@ from manet_ros.model.devices import fast_dtype
 from manet_ros.model.graphs import Graphed
 from manet_ros.model.look import Look
 from manet_ros.model.network import Network
+from manet_ros.model.region import pooled
 from manet_ros.model.runtime import CLOSE_SIDE, Runtime, graph_files
 from manet_ros.model.streams import InTurn, SideBySide
 
@@ -146,15 +147,19 @@ class RegionView:
         """One x boxes x 4, in fractions of the area."""
         return boxes.relative_to(candidates, self.area).astype(np.float32)[None]
 
-    def features(self, candidates: Array) -> Tensor:
-        # The modalities as one map's channels, so that a single call pools and joins them.
-        modalities, channels = self.network.modalities, self.network.pooled_channels
-        maps = np.zeros((len(modalities), channels, *self.table.shape[1:3]), np.float32)
-        for camera, table in zip(self.frame.images, self.table, strict=True):
+    def rows(self, candidates: Array) -> Array:
+        """The features as an array, with zeros for a camera that is out or blind."""
+        network = self.network
+        cells = self.table.reshape(len(self.table), -1, self.table.shape[-1])
+        seen = pooled(cells[..., : network.pooled_channels], self.places(candidates))
+        rows = np.zeros((len(candidates), len(network.modalities), seen.shape[2]), np.float32)
+        for camera, own in zip(self.frame.images, seen, strict=True):
             if camera not in self.blind:
-                maps[modalities.index(camera)] = table[..., :channels].transpose(2, 0, 1)
-        joined = torch.from_numpy(maps.reshape(1, -1, *maps.shape[2:]))
-        return self.network.pool(joined, torch.from_numpy(self.places(candidates)))
+                rows[:, network.modalities.index(camera)] = own
+        return rows.reshape(len(rows), -1)
+
+    def features(self, candidates: Array) -> Tensor:
+        return torch.from_numpy(self.rows(candidates))
 
 
 class CropView:

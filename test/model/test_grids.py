@@ -5,11 +5,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional as F
 
 from manet_ros.model.checkpoint import new_network
 from manet_ros.model.grids import sample_grids
 from manet_ros.model.head import SHARPNESS, take_templates
-from manet_ros.model.region import BIN_CENTRES, BINS
+from manet_ros.model.region import BIN_CENTRES, pooled
 
 SIDE, CHANNELS = 11, 16
 KEYS = np.random.default_rng(0).standard_normal((2, SIDE**2, CHANNELS), np.float32)
@@ -28,11 +29,15 @@ def test_a_grid_lies_on_its_box():
 
 
 @given(some_boxes)
-def test_grids_agree_with_the_pooling_even_beyond_the_map(boxes):
+def test_pooling_is_bilinear_even_beyond_the_map_and_in_the_order_of_stored_weights(boxes):
     maps = torch.from_numpy(KEYS).view(2, SIDE, SIDE, CHANNELS).permute(0, 3, 1, 2)
-    pooled = NETWORK.pool(maps, torch.from_numpy(boxes).expand(2, -1, -1))
-    expected = pooled.view(2, -1, CHANNELS, BINS, BINS).permute(0, 1, 4, 3, 2)
-    assert sample_grids([KEYS], boxes, BIN_CENTRES)[0] == pytest.approx(expected.numpy(), abs=1e-4)
+    bins = np.array([(x, y) for x in BIN_CENTRES for y in BIN_CENTRES])
+    points = torch.from_numpy(2 * (boxes[..., None, :2] + bins * boxes[..., None, 2:]) - 1)
+    sampled = F.grid_sample(maps, points.float().expand(2, -1, -1, -1), align_corners=True)
+    expected = sampled.transpose(1, 2).flatten(2).numpy()
+    assert pooled(KEYS, boxes) == pytest.approx(expected, abs=1e-4)
+    trained = NETWORK.pool(maps, torch.from_numpy(boxes).expand(2, -1, -1))
+    assert trained.numpy() == pytest.approx(np.concatenate(expected), abs=1e-4)
 
 
 @given(some_boxes)

@@ -13,8 +13,10 @@ from manet_ros import boxes
 from manet_ros.config import PAPER, REALTIME
 from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.adapters import GRADIENT_CLIP, MOMENTUM, WEIGHT_DECAY
+from manet_ros.model.loading import load_network
 from manet_ros.tracking.colours import Colours
 from manet_ros.tracking.descent import Descent
+from manet_ros.tracking.learner import Learner
 from manet_ros.tracking.memory import SampleMemory
 from manet_ros.tracking.regression import BoxRegressor
 from manet_ros.tracking.sampling import Sampler
@@ -36,6 +38,19 @@ def test_the_memory_keeps_the_newest_rows():
     memory.add(rows[6:])
     assert sorted(memory.draw(9, torch.Generator()).ravel().tolist()) == [4, 5, 6, 7, 8]
     assert sorted(memory.draw(9, torch.Generator(), newest=2).ravel().tolist()) == [7, 8]
+
+
+@pytest.mark.parametrize("count", [24, 7])
+@torch.no_grad()
+def test_arrays_are_scored_as_tensors_are_while_the_ia_learns(count):
+    network, generator = load_network("auto", ""), torch.Generator().manual_seed(0)
+    positives, negatives, rows = torch.randn(3, 64, 2 * network.feature_size, generator=generator)
+    learner, scores = Learner(network, positives, negatives, generator), []
+    for _ in range(2):
+        scores.append(learner.score_array(rows[:count].numpy()))
+        assert scores[-1] == pytest.approx(learner.score(rows[:count]).numpy(), abs=1e-4)
+        learner.update(long_term=True)
+    assert scores[0] != pytest.approx(scores[1], abs=1e-2)
 
 
 def test_the_regression_undoes_what_the_features_show():
