@@ -67,6 +67,7 @@ def _run_trackers(args: argparse.Namespace, out: Path) -> dict[str, list[Path]]:
         running.check_start(sequence, modalities)
     for folder, options in reversed(plan.items()):
         running.claim(folder, options, manet_ros.Tracker.from_options(options), args.frames)
+        running.check_kept(folder, sequences, tracker.rig)
     for folder, options in plan.items():
         running.run_missing(manet_ros.Tracker.from_options(options), sequences, folder, args.frames)
     return folders
@@ -106,6 +107,8 @@ def run(args: argparse.Namespace) -> None:
     if len(set(names)) < len(names) or (args.out and OUR_NAME in names):
         names = [str(path.absolute()) for path in given]
     runs = {n: read(results.run_folders(path)) for n, path in zip(names, given, strict=True)}
+    if args.toolkit and args.toolkit.resolve() in {path.resolve() for path in given}:
+        raise ValueError(f"{args.toolkit} holds results to score; name another folder to write")
     if args.out or not given:
         with tempfile.TemporaryDirectory() as scratch:
             ours = _run_trackers(args, args.out or Path(scratch))

@@ -41,13 +41,14 @@ def track(
 
 
 def run(args: argparse.Namespace) -> None:
+    from manet_ros.model.loading import weights_file  # it imports torch, which --help does not need
+
     options = settings_from(args, TrackerOptions)
     tracker = manet_ros.Tracker.from_options(options)
     sequence = open_source(args, tracker.modalities)
     box = parse_box(" ".join(args.box)) if args.box else sequence.first_box
-    protect(
-        [*sequence.files, Path(options.weights), Path(options.calibration)], args.out, args.video
-    )
+    settings = weights_file(options.weights), Path(options.calibration).expanduser()
+    protect([*sequence.files, *settings], args.out, args.video)
     for remark in tracker.rig.remarks(next(sequence.frames())):
         logging.warning(remark)
     with replacing(args.out) as scratch:

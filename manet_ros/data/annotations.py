@@ -9,22 +9,23 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
+from manet_ros.data.headers import box_columns
 from manet_ros.files import read_text
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.IGNORECASE)
 _MISSING = {"na", "n/a", "#n/a", "null", "none"}
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #DIV/0!
+_NUMBERED_COLUMNS = ["0", "1", "2", "3"]
+"""The header that pandas writes where columns have no names."""
 _GROUPED = re.compile(r"-?[1-9],\d{3}")
-_COLUMN_NAMES = {"left": "x", "top": "y", "width": "w", "height": "h", "right": "x2"} | {
-    "bottom": "y2", "x1": "x", "y1": "y", "xmin": "x", "ymin": "y", "xmax": "x2", "ymax": "y2",
-}  # fmt: skip
+_UNIT = re.compile(r"\s*[(\[](px|pixels?)[)\]]", re.IGNORECASE)
 
 
 def _cells(line: str) -> list[str]:
     """A row's values. Beside another separator, a comma inside a value is its decimal mark."""
     if re.search(r'"-?\d+,\d+"', line):  # a spreadsheet quotes decimal commas in a CSV
         line = ";".join(next(csv.reader([line])))
-    line = re.sub(r"""["'\[\]()]""", "", _COMMENT.sub("", line))
+    line = re.sub(r"""["'\[\]()]""", "", _UNIT.sub("", _COMMENT.sub("", line)))
     line = line.replace("\N{MINUS SIGN}", "-").strip().strip(",;|")
     cells = [cell.strip(",") for cell in re.split(r"[;|\s]+", line)]
     if any(cell.count(",") > 1 for cell in cells) or re.search(r",\s|\s,", line) or len(cells) < 3:
@@ -42,7 +43,9 @@ def read_rows(path: Path, ragged: bool = False) -> tuple[list[str], list[list[fl
     labelled = False
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         cells = _cells(line)
-        if not cells:
+        if not rows and box_columns(named := _cells(line.lstrip("# "))):
+            cells = named  # NumPy writes a header as a comment
+        if not cells or (not rows and cells[:4] == _NUMBERED_COLUMNS):
             continue
         numeric = [bool(_NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells]
         if not rows and sum(numeric) * 2 < len(cells):  # a title or a header
@@ -86,15 +89,10 @@ def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = Fals
     header, table = read_table(path)
     if not table.size:
         raise ValueError(f"{path} holds no boxes")
-    names = [_COLUMN_NAMES.get(name.replace("_", ""), name) for name in header]
-    if len(names) == table.shape[1] and "x3" not in names:
-        for wanted in (["x", "y", "w", "h"], ["x", "y", "x2", "y2"], ["cx", "cy", "w", "h"]):
-            if set(wanted) <= set(names):
-                table = table[:, [names.index(name) for name in wanted]]
-                if "cx" in wanted:
-                    table = boxes.from_centre(table[:, :2], table[:, 2:])
-                two_corners = "x2" in wanted
-                break
+    if len(header) == table.shape[1] and (columns := box_columns(header)):
+        table, two_corners = table[:, list(columns.values())], "x2" in columns
+        if "cx" in columns:
+            table = boxes.from_centre(table[:, :2], table[:, 2:])
     if table.shape[1] == 8:
         # MATLAB rounds halves away from zero.
         rounded = np.trunc(table + np.copysign(0.5, table))

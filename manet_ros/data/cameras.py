@@ -1,5 +1,7 @@
 """One camera's frames on disk: a folder of images or a video."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,6 +17,8 @@ from manet_ros.imaging.encodings import decode_file
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"}
 DEFAULT_RATE = 30.0
+GREY_16 = int.from_bytes(b"Y1\0\x10", "little")
+"""FFmpeg's tag of gray16le."""
 
 
 class Camera(Protocol):
@@ -32,8 +36,13 @@ class Camera(Protocol):
 
 def entries(folder: Path) -> list[Path]:
     """A folder's contents in natural order (2 before 10), without hidden and archiver's files."""
-    listed = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-    return natsorted(listed, key=lambda path: path.name, alg=ns.IGNORECASE)
+    listed = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+    # In a printed float, such as a time, 1.25 comes before 1.3. Unlike a counter after a point,
+    # its fraction may begin with a zero and never ends in one.
+    fractions = [digits for path in listed for digits in re.findall(r"\d\.(\d\d+)", path.name)]
+    floats = any(f[0] == "0" for f in fractions) and all(f[-1] != "0" for f in fractions)
+    order = ns.IGNORECASE | (ns.FLOAT | ns.NOEXP if floats else ns.INT)
+    return natsorted(listed, key=lambda path: path.name, alg=order)
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -105,6 +114,9 @@ class Video:
 
     def read(self, indices: Iterable[int]) -> Iterator[Array]:
         capture, grabbed = _capture(self._path), -1
+        raw = capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == GREY_16
+        if raw and not capture.set(cv2.CAP_PROP_CONVERT_RGB, 0):
+            raise ValueError(f"{self._path} has 16 bits, which this OpenCV would cut to 8")
         for index in indices:
             if index - grabbed > self.SEEK_BEYOND:
                 capture.set(cv2.CAP_PROP_POS_FRAMES, index)
@@ -114,17 +126,26 @@ class Video:
             decoded, image = capture.retrieve()
             if not (reached and decoded):
                 raise ValueError(f"{self._path}: frame {index + 1} cannot be decoded")
-            yield cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+            yield image if raw else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def _image_folder(path: Path) -> ImageFolder:
+    """Of a folder's images, or of a single one."""
+    if path.is_file():
+        if path.suffix.lower() in (".tif", ".tiff") and cv2.imcount(str(path)) > 1:
+            raise ValueError(f"{path} has several pages; save them as a folder of images")
+        return ImageFolder(path.parent, [path.name])
+    images = images_in(path)
+    if twice := [stem for stem, uses in Counter(i.stem for i in images).items() if uses > 1]:
+        raise ValueError(f"{path} holds the frame {twice[0]} in several formats; keep one")
+    return ImageFolder(path, [image.name for image in images])
 
 
 def open_camera(path: Path) -> Camera:
     if not path.exists():
         raise ValueError(f"{path} does not exist")
-    camera: Camera = (
-        ImageFolder(path, [image.name for image in images_in(path)])
-        if path.is_dir()
-        else Video(path)
-    )
+    images = path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES
+    camera: Camera = _image_folder(path) if images else Video(path)
     if not len(camera):
         raise ValueError(f"{path} holds no frames")
     return camera

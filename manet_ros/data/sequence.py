@@ -68,7 +68,10 @@ class Sequence:
             raise ValueError(f"{self.path} has no truth file, such as groundtruth_rect.txt")
         for path, truth in self.truths.items():
             if len(truth) - len(self) not in (0, 1):  # benchmarks have a spare row now and then
-                raise ValueError(f"{path} has {len(truth)} boxes for {len(self)} frames")
+                raise ValueError(
+                    f"{path} has {len(truth)} boxes for {len(self)} frames; "
+                    "a frame without a box needs a row of NaN"
+                )
         return [truth[: len(self)] for truth in self.truths.values()]
 
     def frames(self, indices: Iterable[int] | None = None) -> Iterator[Images]:

@@ -25,8 +25,10 @@ def _flags(path: Path, count: int) -> list[bool]:
     return [bool(flag) for flag in flags]
 
 
-def _names(path: Path) -> list[str]:
-    return re.findall(r"[^\s,;\"]+", read_text(path))
+def _names(path: Path, known: list[str]) -> list[str]:
+    """Spaces part names too, unless they are within a known one."""
+    cells = (cell.strip() for cell in re.split(r"[\n\r\t,;\"]", read_text(path)))
+    return [name for cell in cells for name in ([cell] if cell in known else cell.split())]
 
 
 def read_attributes(folder: Path, names: list[str]) -> dict[str, list[str]]:
@@ -34,7 +36,7 @@ def read_attributes(folder: Path, names: list[str]) -> dict[str, list[str]]:
     files = {path.stem: path for path in entries(folder) if path.suffix.lower() == ".txt"}
     members: dict[str, list[str]] = {}
     if "SequencesName" in files:  # RGBT234: a file per attribute, a flag per listed sequence
-        listed = _names(files.pop("SequencesName"))
+        listed = _names(files.pop("SequencesName"), names)
         for attribute, path in files.items():
             flags = zip(listed, _flags(path, len(listed)), strict=True)
             members[RENAMED.get(attribute, attribute)] = [name for name, flag in flags if flag]
@@ -43,6 +45,6 @@ def read_attributes(folder: Path, names: list[str]) -> dict[str, list[str]]:
         for column, attribute in enumerate(LASHER_ORDER):
             members[attribute] = [name for name, flags in rows.items() if flags[column]]
     else:  # a file per attribute that lists its sequences
-        members = {attribute: _names(path) for attribute, path in files.items()}
+        members = {attribute: _names(path, names) for attribute, path in files.items()}
     present = {a: [name for name in names if name in listed] for a, listed in members.items()}
     return {attribute: listed for attribute, listed in present.items() if listed}

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import TrackerOptions
-from manet_ros.data.annotations import write_boxes
+from manet_ros.data.annotations import read_boxes, write_boxes
 from manet_ros.data.sequence import Sequence
 from manet_ros.files import replacing
 from manet_ros.imaging.rig import Rig
@@ -33,7 +33,10 @@ def follow(
     frames = islice(sequence.frames(), total)
     bar = tqdm(frames, sequence.name, total, leave=False, unit="frame", disable=None)
     for index, images in enumerate(bar):
-        yield tracker.update(**images) if index else tracker.initialize(box, **images)
+        try:
+            yield tracker.update(**images) if index else tracker.initialize(box, **images)
+        except ValueError as error:
+            raise ValueError(f"{sequence.path}, frame {index + 1}: {error}") from None
 
 
 def track_boxes(tracker: "Tracker", sequence: Sequence, limit: int | None = None) -> Array:
@@ -60,6 +63,15 @@ def claim(folder: Path, options: TrackerOptions, tracker: "Tracker", limit: int 
         raise ValueError(f"{folder} holds the results of another run; name another folder")
     with replacing(path) as scratch:
         scratch.write_text(json.dumps({"run": run, "options": asdict(options)}, indent=2))
+
+
+def check_kept(folder: Path, sequences: list[Sequence], rig: Rig) -> None:
+    """Refuse to resume from a result that began on another box than today's truth does."""
+    for sequence in sequences:
+        if (path := folder / f"{sequence.name}.txt").exists():
+            first = boxes.first_box(sequence.first_box, rig.frame(next(sequence.frames())).size)
+            if not np.allclose(read_boxes(path)[0], first, atol=0.01):
+                raise ValueError(f"{path} began on another first box; delete it to track anew")
 
 
 def run_missing(

@@ -128,7 +128,7 @@ def decode_file(data: Any, name: str, draft: bool = False) -> Array:
     except PIL.Image.DecompressionBombError:
         raise ValueError(f"{name} is larger than {MAX_IMAGE_SIDE} px a side") from None
     except OSError:
-        raise ValueError(f"{name} is damaged or not an image") from None
+        raise ValueError(f"{name} is damaged or not an image of a supported type") from None
     check_size(name, header.size)
     is_jpeg, flags = header.format == "JPEG", cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     flags = cv2.IMREAD_REDUCED_GRAYSCALE_8 if draft and is_jpeg else flags

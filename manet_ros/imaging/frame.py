@@ -41,6 +41,7 @@ def checked_image(name: str, image: Any) -> Array:
     if image.ndim < 2 or image.shape[2:] not in [(), (1,), (3,), (4,)]:
         raise ValueError(f"the {name} image must be HxW or HxWx3, not of shape {image.shape}")
     check_size(f"the {name} image", size_of(image))
+    image = np.asarray(image)  # a masked array's own sums would leave holes
     if image.ndim == 2:
         return image
     return image[..., 0] if image.shape[2] == 1 else image[..., :3]

@@ -8,32 +8,49 @@ Levels = tuple[float, float]
 """The values shown as black and as white."""
 
 SCENE_PERCENTILES = (0.5, 99.5)
-TARGET_PERCENTILES = (10, 90)
+BULK_PERCENTILES = (10, 90)
+OUTLYING = 10
+"""In widths of the bulk. What lies further from it, as a fire does, would leave it no contrast."""
 SAMPLES_A_SIDE = 64
 FOLLOW_RATE = 0.1
 
 
-def _finite_sample(image: Array) -> Array:
+def _sorted_sample(image: Array) -> Array:
     rows, columns = (max(side // SAMPLES_A_SIDE, 1) for side in image.shape[:2])
     sample = image[::rows, ::columns].astype(np.float64)
-    return sample[np.isfinite(sample)]
+    return np.sort(sample[np.isfinite(sample)])
+
+
+def _percentiles(ordered: Array, *percents: float) -> list[float]:
+    return [float(ordered[round((len(ordered) - 1) * percent / 100)]) for percent in percents]
+
+
+def _bulk(ordered: Array) -> list[float]:
+    """Where most values lie, or nothing. Zeros may be the border that a warp leaves."""
+    shown = ordered[ordered != 0]
+    return _percentiles(shown, *BULK_PERCENTILES) if shown.size else []
+
+
+def _without_outliers(ordered: Array) -> Array:
+    low, high = _bulk(ordered) or (0, 0)
+    if not (reach := OUTLYING * (high - low)):
+        return ordered
+    return np.asarray(ordered[(ordered > low - reach) & (ordered < high + reach)])
 
 
 def measure_levels(name: str, image: Array, target: Array | None, last: Levels | None) -> Levels:
     """Percentiles of the scene, widened to hold the target and eased from the last frame's."""
-    scene = _finite_sample(image)
+    scene = _without_outliers(_sorted_sample(image))
     if not scene.size:
         raise ValueError(f"the {name} image holds only NaN or infinite values")
-    low, high = np.percentile(scene, SCENE_PERCENTILES)
+    *held, median = _percentiles(scene, *SCENE_PERCENTILES, 50)
     if target is not None:
         left, top = np.maximum(target[:2], 0).astype(int)
         right, bottom = np.maximum(np.ceil(target[:2] + target[2:]), 0).astype(int)
-        inside = _finite_sample(image[top:bottom, left:right])
-        if inside.size:
-            coldest, hottest = np.percentile(inside, TARGET_PERCENTILES)
-            low, high = min(low, coldest), max(high, hottest)
+        held += _bulk(_sorted_sample(image[top:bottom, left:right]))
+    low, high = min(held), max(held)
     # Levels that miss the scene altogether (after a recalibration, say) are not worth keeping.
-    if last is not None and last[0] < np.median(scene) < last[1]:
+    if last is not None and last[0] < median < last[1]:
         low, high = np.add(last, FOLLOW_RATE * np.subtract((low, high), last))
     return float(low), float(high)
 

@@ -78,16 +78,17 @@ def _read(path: Path, modalities: tuple[str, ...]) -> Network:
         return restore_network(tensors, header)
 
 
+def weights_file(weights: str) -> Path:
+    if weights in HUB_MODELS:
+        return hub_weights(weights)
+    path = Path(weights or DEFAULT_WEIGHTS).expanduser()
+    return path / HUB_FILE if path.is_dir() else path
+
+
 def load_network(preset: str, weights: str, modalities: tuple[str, ...] | None = None) -> Network:
     if preset == "paper" and not weights:
         raise ValueError(PAPER_HELP)
-    path = (
-        hub_weights(weights)
-        if weights in HUB_MODELS
-        else Path(weights or DEFAULT_WEIGHTS).expanduser()
-    )
-    if path.is_dir():
-        path /= HUB_FILE
+    path = weights_file(weights)
     if not path.is_file():
         advice = PAPER_HELP if preset == "paper" else "leave weights empty for the default model"
         raise ValueError(f"there is no weights file {path}; {advice}")

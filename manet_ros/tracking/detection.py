@@ -65,6 +65,9 @@ class HeadProposer:
         self.confirm(view, box, clear=True)
 
     def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal:
+        if not (doubt.missed or any(name in self._templates for name in frame.images)):
+            # A new camera has taken over, with no frame in common to learn the target from.
+            self._start_cameras(self._encoder.look(frame, expected), expected)
         settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
         bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
         calm = self._calm > bar and not (doubt.missed or self._neighbour)

@@ -25,6 +25,8 @@ class HeldVideo:
         self.room_left = room
         frames = video.read(range(len(video)))
         for image in tqdm(frames, str(self.files[0]), len(video), leave=False, disable=None):
+            if image.itemsize > 1:  # deeper than a JPEG
+                break
             jpeg = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), QUALITY)[1]
             if jpeg.size > self.room_left:
                 break

@@ -60,3 +60,19 @@ def test_a_sequence_without_truth_stops_the_run_before_it_starts(manet, sequence
     shutil.copytree(sequence, sequence.with_name("zebra"), ignore=shutil.ignore_patterns("*.txt"))
     error = manet("evaluate", sequence.parent, "--out", tmp_path / "out", fails=True)
     assert "zebra has no truth" in error and not (tmp_path / "out").exists()
+
+
+def test_a_result_from_another_first_box_is_not_resumed(manet, sequence, truth, tmp_path):
+    write_boxes(sequence / "visible.txt", truth[:8] - [truth[0, 0] + 2, 0, 0, 0])  # cut by the edge
+    command = ["evaluate", sequence, "--out", tmp_path / "runs", "--frames", 2]
+    assert manet(*command) == manet(*command)
+    write_boxes(sequence / "visible.txt", truth[:8])
+    assert "walk.txt began on another first box" in manet(*command, fails=True)
+
+
+def test_an_export_cannot_replace_the_results(manet, sequence, truth, tmp_path):
+    (mine := tmp_path / "Mine").mkdir()
+    write_boxes(path := mine / "Mine_walk.txt", truth[:8])
+    before = path.read_text()
+    error = manet("evaluate", sequence, "--results", mine, "--toolkit", mine, fails=True)
+    assert "holds results to score" in error and path.read_text() == before

@@ -1,15 +1,23 @@
+import shutil
+
 import numpy as np
 import pytest
 import yaml
-from helpers import follow
+from helpers import follow, write_image
 
 from manet_ros import boxes
 from manet_ros.data.cameras import open_camera
 from manet_ros.imaging.drawing import video_writer
+from manet_ros.model.loading import DEFAULT_WEIGHTS
 
 
 def read(path):
     return np.loadtxt(path, delimiter=",")
+
+
+def blank(path):
+    path.unlink()
+    write_image(path.with_suffix(".tif"), np.full((180, 320), np.nan, np.float32))
 
 
 def test_the_command_gives_the_librarys_boxes(manet, tracker, sequence, frames, truth, tmp_path):
@@ -36,6 +44,8 @@ def test_a_video_and_a_folder_with_a_typed_box(manet, sequence, frames, truth, t
     [
         (lambda s: (s / "visible/5.png").write_bytes(b"junk"), [], "5.png is damaged"),
         (lambda s: (s / "infrared/5.png").unlink(), [], "8 rgb and 7 thermal"),
+        (lambda s: (s / "visible/5.jpg").touch(), [], "the frame 5 in several formats"),
+        (lambda s: blank(s / "infrared/5.png"), [], "frame 5: the thermal image holds only NaN"),
         (lambda s: (s / "visible.txt").write_text("0,0,0,0"), [], "empty or NaN first box"),
         (lambda s: s.rename(s.with_name("gone")), [], "does not exist"),
         (None, ["--box", "5,5,nan,9"], "NaN"),
@@ -59,6 +69,19 @@ def test_the_truth_cannot_be_overwritten(manet, sequence):
     assert "already an input" in manet(
         "track", sequence, "--out", sequence / "visible.txt", fails=True
     )
+
+
+def test_the_weights_of_a_folder_cannot_be_overwritten(manet, sequence, tmp_path):
+    model = shutil.copy(DEFAULT_WEIGHTS, tmp_path / "model.safetensors")
+    error = manet("track", sequence, "--weights", tmp_path, "--out", model, fails=True)
+    assert "already an input" in error and model.read_bytes() == DEFAULT_WEIGHTS.read_bytes()
+
+
+def test_a_bag_takes_a_box_for_each_frame_or_only_the_first(manet, sequence, tmp_path):
+    (sequence / "visible.txt").write_text("1,2,30,40\n,,,\n3,2,30,40")
+    assert "2 boxes for 8 frames" in manet("bag", sequence, tmp_path / "bag", fails=True)
+    (sequence / "visible.txt").write_text("1,2,30,40")
+    manet("bag", sequence, tmp_path / "bag")
 
 
 def test_a_bag_is_one_that_humble_plays_and_is_never_overwritten(manet, sequence, tmp_path):

@@ -18,6 +18,15 @@ SAVED = {
     "columns in another order": "frame,w,h,x,y\n1,30,40,10.5,20\n2,31,41,11,21.25",
     "named corners": "xmin,ymin,xmax,ymax\n10.5,20,40.5,60\n11,21.25,42,62.25",
     "named centres": "cx,cy,w,h\n25.5,40,30,40\n26.5,41.75,31,41",
+    "NumPy's header": "# x1 y1 x2 y2\n# more\n10.5 20 40.5 60\n11 21.25 42 62.25",
+    "pandas' header": "0,1,2,3\n10.5,20,30,40\n11,21.25,31,41",
+    "corners from zero": "x0,y0,x1,y1\n10.5,20,40.5,60\n11,21.25,42,62.25",
+    "units": "xtl (px),ytl (px),xbr [px],ybr [px]\n10.5,20,40.5,60\n11,21.25,42,62.25",
+    "spelled centres": "x_center,y_center,width,height\n25.5,40,30,40\n26.5,41.75,31,41",
+    "the picture's size": "file,width,height,xmin,ymin,xmax,ymax\n"
+    "a.jpg,640,480,10.5,20,40.5,60\nb.jpg,640,480,11,21.25,42,62.25",
+    "MOT": "frame,id,bb_left,bb_top,bb_width,bb_height,conf,vis\n"
+    "1,1,10.5,20,30,40,1,1\n2,1,11,21.25,31,41,1,1",
     "spreadsheet": "sep=;\n10.5;20;30;40\n;;;\n11;21.25;31;41",
     "file names": "0001.jpg,10.5,20,30,40\n0002.jpg,11,21.25,31,41",
     "labels": "10.5 20 30 40 car\n11 21.25 31 41 red car",

@@ -7,6 +7,7 @@ from manet_ros.data.cameras import open_camera
 from manet_ros.data.layouts import open_dataset, open_sequence
 from manet_ros.data.stills import open_stills
 from manet_ros.imaging.drawing import video_writer
+from manet_ros.training.videos import ROOM, HeldVideo
 
 
 @pytest.mark.parametrize("layout", FOLDERS)
@@ -59,6 +60,43 @@ def test_links_to_a_video_count_it_once_until_it_changes(tmp_path, monkeypatch):
 def test_sixteen_bits_survive(tmp_path):
     write_image(tmp_path / "thermal" / "1.tiff", raw := np.full((16, 16), 7950, np.uint16))
     assert np.array_equal(next(open_sequence(tmp_path).frames())["thermal"], raw)
+
+
+@pytest.mark.skipif(not hasattr(cv2, "VIDEOWRITER_PROP_DEPTH"), reason="needs OpenCV 4.7")
+def test_sixteen_bits_survive_in_a_video_even_for_training(tmp_path):
+    raw = (7900 + np.arange(3 * 16 * 16).reshape(3, 16, 16)).astype(np.uint16)
+    deep = [cv2.VIDEOWRITER_PROP_DEPTH, cv2.CV_16U, cv2.VIDEOWRITER_PROP_IS_COLOR, 0]
+    path, codec = tmp_path / "thermal.mkv", cv2.VideoWriter.fourcc(*"FFV1")
+    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, codec, 30, (16, 16), deep)
+    for image in raw:
+        writer.write(image)
+    writer.release()
+    for camera in (video := open_camera(path), HeldVideo(video, ROOM)):
+        assert np.array_equal(list(camera.read(range(3))), raw)
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["1700000000.0625", "1700000000.25", "1700000000.3", "1700000001.0"],
+        ["7.5000000", "7.40000000", "7.300000000", "8.0"],
+        ["clip1.01", "clip1.02", "clip1.10", "clip1.100"],
+    ],
+    ids=["floats", "seconds and nanoseconds", "a counter"],
+)
+def test_frames_with_a_point_in_their_names_keep_their_order(tmp_path, stems):
+    for stem in stems:
+        (tmp_path / f"{stem}.png").touch()
+    assert [file.stem for file in open_camera(tmp_path).files] == stems
+
+
+def test_a_single_image_is_one_frame_and_a_stack_is_refused(tmp_path):
+    raw = np.full((16, 16), 7950, np.uint16)
+    write_image(path := tmp_path / "thermal.tif", raw)
+    assert np.array_equal(list(open_camera(path).read([0])), [raw])
+    cv2.imwritemulti(str(path), [raw, raw])
+    with pytest.raises(ValueError, match="several pages"):
+        open_camera(path)
 
 
 def test_stills_have_boxes_and_polygons(tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from manet_ros.data.annotations import read_boxes, write_boxes
+from manet_ros.evaluation.attributes import read_attributes
 from manet_ros.evaluation.protocols import PROTOCOLS
 
 BOX = [10.0, 10, 20, 20]
@@ -106,3 +107,9 @@ def test_only_corner_results_are_rounded(tmp_path):
     write_boxes(tmp_path / "eight", box, corners=True)
     assert read_boxes(tmp_path / "four", round_corners=True).tolist() == box.tolist()
     assert read_boxes(tmp_path / "eight", round_corners=True).tolist() == [[11, 20, 30, 40]]
+
+
+def test_an_attribute_lists_names_with_spaces(tmp_path):
+    (tmp_path / "OCC.txt").write_text("night run \r\nday dusk, rain")
+    names = ["night", "night run", "day", "dusk", "rain"]
+    assert read_attributes(tmp_path, names) == {"OCC": names[1:]}

@@ -62,6 +62,22 @@ def test_a_narrow_range_with_a_hot_pixel_fills_the_scale():
     assert shown(raw, thermal_low=7900, thermal_high=8500)[30, 63] == pytest.approx(128, abs=1)
 
 
+@pytest.mark.parametrize(("columns", "value"), [(1, 0), (300, 0), (20, 16000), (20, -9999)])
+def test_a_border_or_a_fire_leaves_the_scene_its_contrast(columns, value):
+    raw = 7900 + texture(0, (640, 512))[..., 0].astype(np.int16)
+    box, spoiled = np.array([290, 100, 40, 40]), raw.copy()
+    spoiled[:, :columns] = value
+    clean, found = (shown(each, box)[:, columns:].astype(int) for each in (raw, spoiled))
+    assert np.abs(found - clean).max() < 8
+
+
+@pytest.mark.parametrize("value", [0.3, 1000])
+def test_a_plain_shape_on_zeros_shows(value):
+    raw = np.zeros((64, 64), np.float32)
+    raw[:, 20:] = value
+    assert shown(raw)[0, [0, 63]].tolist() == [0, 255]
+
+
 def test_a_small_hot_target_keeps_its_detail():
     raw = 7900 + texture(0, (640, 512))[..., 0].astype(np.uint16) // 8
     raw[100:110, 100:110] = np.linspace(9000, 9900, 10)
@@ -101,8 +117,8 @@ def test_telemetry_rows_are_left_out_at_either_end(size, top):
 
 def test_telemetry_rows_can_be_named():
     raw = 8000 + texture(0, (50, 50))[..., 0].astype(np.uint16)
-    raw[:5] = 65535
-    assert shown(raw, thermal_top_rows=5)[5:].std() > 10 * shown(raw)[5:].std()
+    raw[:8] = 65535
+    assert shown(raw, thermal_top_rows=8)[8:].std() > 10 * shown(raw)[8:].std()
 
 
 def test_a_format_1_calibration_aligns_and_rgb_tracks_alone_beyond_it(tmp_path, frames, truth):

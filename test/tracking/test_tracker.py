@@ -76,13 +76,16 @@ def test_a_reused_image_buffer_changes_nothing(tracker, frames, truth):
         lambda i: ["thermal"],
         lambda i: [["rgb", "thermal"], ["rgb"], ["thermal"]][i % 3],
         lambda i: ["rgb"] if i < 3 else ["rgb", "thermal"] if i < 8 else ["thermal"],
+        lambda i: ["rgb"] if i < 8 else ["thermal"],
+        lambda i: [["rgb"], ["thermal"]][i % 2],
     ],
-    ids=["rgb", "thermal", "in turns", "joins late"],
+    ids=["rgb", "thermal", "in turns", "joins late", "takes over", "never together"],
 )
 def test_cameras_may_be_left_out(tracker, frames, truth, cameras):
     some = [{name: images[name] for name in cameras(i)} for i, images in enumerate(frames[:15])]
     targets = follow(tracker, some, truth[0])
     assert overlaps(targets, truth).min() > 0.5
+    assert all(target.state is State.TRACKING for target in targets)
     assert {name for name, weight in targets[-1].weights.items() if weight} == set(cameras(14))
 
 
@@ -92,6 +95,7 @@ def test_cameras_may_be_left_out(tracker, frames, truth, cameras):
         lambda image: image.astype(np.uint16) + 7900,
         lambda image: image.astype(np.int16) - 3000,
         lambda image: np.where(np.eye(*image.shape), NAN, image / 10 + 273),
+        lambda image: np.ma.masked_less(image / 10, np.median(image) / 10),
         lambda image: np.dstack([image] * 3),
         lambda image: image[..., None],
         lambda image: 255 - image,
@@ -101,6 +105,7 @@ def test_cameras_may_be_left_out(tracker, frames, truth, cameras):
         "16-bit",
         "signed",
         "kelvin with NaN",
+        "masked",
         "3 channels",
         "1 channel",
         "black-hot",
