@@ -56,18 +56,21 @@ class HeadProposer:
         self._settings = settings = encoder.network.settings
         self._encoder, self._learner, self._rng = encoder, learner, rng
         self._sight, self._gallery = Sight(settings.camera_contrast, weigh), Gallery()
-        self._templates = Templates(settings.template_rate, settings.template_ageing)
+        self._templates = Templates(
+            encoder.network.modalities, settings.template_rate, settings.template_ageing
+        )
         self._neighbour: Neighbour | None = None
         self._first_size = box[2:] / view.frame.size
         self._colours, self._template_age = colours, 0
         self._calm = 0.0
         """How calm the last look was: its confidence, less what its box strayed."""
-        self.confirm(view, box, clear=True)
+        colours.learn(view.frame, box)
+        self._start(view, box)
 
     def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal:
         if not (doubt.missed or any(name in self._templates for name in frame.images)):
             # A new camera has taken over, with no frame in common to learn the target from.
-            self._start_cameras(self._encoder.look(frame, expected), expected)
+            self._start(self._encoder.look(frame, expected), expected)
         settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
         bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
         calm = self._calm > bar and not (doubt.missed or self._neighbour)
@@ -155,22 +158,24 @@ class HeadProposer:
         return revised if doubt.missed else min(logit, revised)
 
     def confirm(self, view: View, box: Array, clear: bool) -> None:
-        settings = self._settings
-        self._colours.learn(view.frame, box)
-        if not all(name in self._templates for name in view.frame.images):
-            self._start_cameras(view, box)
-            return
+        settings, frame = self._settings, view.frame
+        self._colours.learn(frame, box)
+        dawned = self._sight.dawned(frame)
+        if new := {
+            c: i for c, i in frame.images.items() if c in dawned or c not in self._templates
+        }:
+            self._start(self._encoder.look(replace(frame, images=new), box), box)
         self._template_age += 1
         soon = clear and self._template_age >= settings.clear_interval
         if soon or self._template_age >= settings.template_interval:
             self._templates.renew(view, box)
             self._template_age = 0
 
-    def _start_cameras(self, view: View, box: Array) -> None:
-        """Those that show the target for the first time."""
+    def _start(self, view: View, box: Array) -> None:
+        """The view's cameras show the target for the first time."""
         anchors = other_anchors(box, self._settings)
         self._templates.start([view, *(self._encoder.look(view.frame, a) for a in anchors)], box)
-        self._gallery.target.add(portraits(view, box[None])[0])
+        self.sample(view, box)  # with a stranger, or a blank picture would be like the target only
 
     def sample(self, view: View, box: Array) -> Array:
         rivals = Opinions.of(view).rivals(box, RIVAL_OVERLAP, self._sight.seeing(view.frame))

@@ -15,6 +15,8 @@ FORGETTING = 0.1
 """Of a camera's best sight, for each look in which some camera sees the target."""
 BLIND_BELOW = 0.3
 """A camera is blind while its best sight is less than this share of another's."""
+DIM_BELOW, DAWN_ABOVE = 0.5, 0.7
+"""Such shares too. A black picture that is sought in a black picture has about 0.35."""
 BLIND_SIGHT = 0.1
 """Of the other's. Its own would win whenever the other doubts, as noise always shows something."""
 
@@ -36,6 +38,7 @@ class Sight:
     def __init__(self, contrast: float, enabled: bool) -> None:
         self._contrast, self._enabled = contrast, enabled
         self._best: dict[str, float] = {}
+        self._dim: dict[str, bool] = {}
 
     def fuse(self, seen: Opinions, frame: Frame, known: Array) -> Fusion:
         sight = self._note(seen, frame) if self._enabled else np.ones(len(known))
@@ -48,8 +51,21 @@ class Sight:
 
     def seeing(self, frame: Frame) -> Array:
         """For each of the frame's cameras, whether it is not blind."""
-        best = [self._best.get(name, 1.0) for name in frame.images]
-        return np.array(best) >= BLIND_BELOW * max(best)
+        return np.array(self._shares(frame)) >= BLIND_BELOW
+
+    def dawned(self, frame: Frame) -> list[str]:
+        """The cameras that see well at last, having seen little when this was first asked."""
+        dawned = []
+        for name, share in zip(frame.images, self._shares(frame), strict=True):
+            if self._dim.setdefault(name, share < DIM_BELOW) and share > DAWN_ABOVE:
+                self._dim[name] = False
+                dawned.append(name)
+        return dawned
+
+    def _shares(self, frame: Frame) -> list[float]:
+        """Each camera's best sight, as a share of the best one's."""
+        best = [self._best.get(name, 1.0) + 1e-30 for name in frame.images]
+        return [each / max(best) for each in best]
 
     def _note(self, seen: Opinions, frame: Frame) -> Array:
         now = (seen.chances * seen.quality).sum(axis=1)

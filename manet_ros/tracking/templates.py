@@ -1,6 +1,6 @@
 """What the head looks for in each camera: the target as it usually looks, and as seen lately."""
 
-from itertools import compress
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -26,42 +26,40 @@ def other_anchors(box: Array, settings: LoopSettings) -> Array:
 
 
 class Templates:
-    def __init__(self, rate: float, ageing: float) -> None:
+    def __init__(self, cameras: Cameras, rate: float, ageing: float) -> None:
         """A renewal replaces `rate` of the recent template.
 
         The usual one is the start, until later sightings have become `ageing` of it.
         """
-        self._rate, self._ageing = rate, ageing
-        self._cameras: Cameras = ()
+        self._cameras, self._rate, self._ageing = cameras, rate, ageing
+        self._started: set[str] = set()
         self._kinds: list[Array] = []
-        """For each kind of key: those cameras x KEPT x grid cells x channels."""
+        """For each kind of key: cameras x KEPT x grid cells x channels."""
 
     def __contains__(self, camera: str) -> bool:
-        return camera in self._cameras
+        return camera in self._started
 
     def of(self, cameras: Cameras, missed: bool) -> list[Array]:
-        """The head's two. A camera that has none yet borrows the first one's.
-
-        Once the target is `missed`, a mean of many looks would fit too many strangers.
-        """
+        """The head's two. Once the target is `missed`, a mean of looks would fit many strangers."""
         wanted = np.array(self._rows(cameras))[:, None], [FIRST if missed else USUAL, RECENT]
         return [kind[wanted] for kind in self._kinds]
 
     def start(self, views: list[View], box: Array) -> None:
-        """For the cameras that have none yet, from looks at one frame: the centred one first."""
-        cameras = tuple(views[0].frame.images)
-        new = [name not in self for name in cameras]
-        self._cameras += tuple(compress(cameras, new))
+        """Afresh for the cameras of these looks at one frame, of which the first is centred.
+
+        Until its own start, a camera borrows the very first one's.
+        """
         kinds = []
         for looks in zip(*(_taken(view, box) for view in views), strict=True):
             mean = with_length(np.sum(looks, axis=0), SHARPNESS)
-            kinds.append(np.stack([looks[0] if k == FIRST else mean for k in KEPT], axis=1)[new])
-        known = self._kinds or [kind[:0] for kind in kinds]
-        self._kinds = [np.concatenate(parts) for parts in zip(known, kinds, strict=True)]
+            kinds.append(np.stack([looks[0] if k == FIRST else mean for k in KEPT], axis=1))
+        self._kinds = self._kinds or [kind[:1].repeat(len(self._cameras), 0) for kind in kinds]
+        for own, kind in zip(self._kinds, kinds, strict=True):
+            own[self._rows(views[0].frame.images)] = kind
+        self._started.update(views[0].frame.images)
 
     def renew(self, view: View, box: Array) -> None:
-        """Every camera of the view must have been started."""
-        rows = self._rows(tuple(view.frame.images))
+        rows = self._rows(view.frame.images)
         for own, seen in zip(self._kinds, _taken(view, box), strict=True):
             _, start, usual, recent = own[rows].swapaxes(0, 1)
             own[rows, RECENT] = recent = with_length(_blend(recent, seen, self._rate), SHARPNESS)
@@ -69,8 +67,8 @@ class Templates:
                 aged = _blend(start, recent, self._ageing)
                 own[rows, USUAL] = with_length(_blend(usual, aged, USUAL_RATE), SHARPNESS)
 
-    def _rows(self, cameras: Cameras) -> list[int]:
-        return [self._cameras.index(name) if name in self else 0 for name in cameras]
+    def _rows(self, cameras: Iterable[str]) -> list[int]:
+        return list(map(self._cameras.index, cameras))
 
 
 def _taken(view: View, box: Array) -> list[Array]:

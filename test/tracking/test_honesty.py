@@ -13,6 +13,7 @@ from manet_ros.model.runtime import CLOSE_SIDE
 from manet_ros.tracking import detection
 from manet_ros.tracking.motion import Motion
 from manet_ros.tracking.search import Search
+from manet_ros.tracking.templates import Templates
 
 SIZE = (480, 270)
 AWAY = (-500, -500, 25, 60)
@@ -56,6 +57,26 @@ def test_a_hidden_target_is_predicted(tracker):
     targets = follow(tracker, frames, path[0])
     assert targets[24].state is State.UNCERTAIN and targets[-1].state is State.TRACKING
     assert overlaps(targets, np.array(path))[20:].min() > 0.5
+
+
+@pytest.mark.parametrize("other", [{}, {"thermal": texture(0, SIZE)}], ids=["alone", "left alone"])
+def test_a_camera_that_has_always_been_black_is_never_tracking(tracker, other):
+    black = {"rgb": np.zeros((*SIZE[::-1], 3), np.uint8)}
+    targets = follow(tracker, [black | other] * 2 + [black] * 20, (200, 100, 25, 60))
+    assert State.TRACKING not in {target.state for target in targets[2:]}
+
+
+def test_a_camera_that_was_black_at_the_start_learns_the_target_once_it_sees(tracker, monkeypatch):
+    started, start = [], Templates.start
+    monkeypatch.setattr(
+        Templates, "start", lambda *given: started.append(given[1][0].frame) or start(*given)
+    )
+    frames, truth = film([(20 + step, 150, 25, 60) for step in range(30)])
+    for images in frames[:5] + frames[18:24]:
+        images["rgb"] *= 0
+    assert overlaps(follow(tracker, frames, truth[0]), truth).min() > 0.5
+    _, again = started  # and not after the second darkness
+    assert again.images.keys() == {"rgb"} and again.images["rgb"].any()
 
 
 def test_a_jerk_of_the_camera_is_followed(tracker):

@@ -87,6 +87,7 @@ def test_no_stranger_comes_from_a_blind_camera(tracker, monkeypatch, camera):
     for images in pairs[SEEN:]:
         tracker.update(**images)
     assert len(asked) > while_seen > 0
+    del asked[0]  # at the start, nothing is known of either
     assert asked == [[camera != "rgb", camera != "thermal"]] * len(asked)
 
 
