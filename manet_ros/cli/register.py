@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _read_points(path: Path) -> tuple[Array, Array]:
-    header, table = read_table(path)
+    header, table = read_table(path, lambda names: sorted(names) == sorted(COLUMNS))
     if (
         table.shape[1] != 4
         or not np.isfinite(table).all()

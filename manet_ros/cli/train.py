@@ -2,9 +2,10 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from manet_ros.cli.options import add_settings, settings_from
-from manet_ros.config import TrainSettings
+from manet_ros.config import TrainSettings, describe
 from manet_ros.files import read_yaml
 
 
@@ -13,8 +14,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, TrainSettings)
 
 
+def _read_config(path: Path) -> dict[str, Any]:
+    """An empty value is the default, and a list of one needs no brackets."""
+    lists = {name for name, about in describe(TrainSettings).items() if about["type"] == "array"}
+    return {
+        name: [value] if name in lists and isinstance(value, str) else value
+        for name, value in read_yaml(path).items()
+        if value is not None
+    }
+
+
 def run(args: argparse.Namespace) -> None:
-    settings = settings_from(args, TrainSettings, read_yaml(args.config) if args.config else {})
+    settings = settings_from(args, TrainSettings, _read_config(args.config) if args.config else {})
 
     from manet_ros.training.trainer import train
 

@@ -1,7 +1,9 @@
 """Text files of boxes, as benchmarks ship them and as people save them."""
 
 import csv
+import logging
 import re
+from collections.abc import Callable
 from itertools import compress
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.data.headers import box_columns
+from manet_ros.data.headers import box_columns, column_names
 from manet_ros.files import read_text
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.IGNORECASE)
@@ -18,14 +20,13 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #DI
 _NUMBERED_COLUMNS = ["0", "1", "2", "3"]
 """The header that pandas writes where columns have no names."""
 _GROUPED = re.compile(r"-?[1-9],\d{3}")
-_UNIT = re.compile(r"\s*[(\[](px|pixels?)[)\]]", re.IGNORECASE)
 
 
 def _cells(line: str) -> list[str]:
     """A row's values. Beside another separator, a comma inside a value is its decimal mark."""
     if re.search(r'"-?\d+,\d+"', line):  # a spreadsheet quotes decimal commas in a CSV
         line = ";".join(next(csv.reader([line])))
-    line = re.sub(r"""["'\[\]()]""", "", _UNIT.sub("", _COMMENT.sub("", line)))
+    line = re.sub(r"""["'\[\]()]""", "", _COMMENT.sub("", line))
     line = line.replace("\N{MINUS SIGN}", "-").strip().strip(",;|")
     cells = [cell.strip(",") for cell in re.split(r"[;|\s]+", line)]
     if any(cell.count(",") > 1 for cell in cells) or re.search(r",\s|\s,", line) or len(cells) < 3:
@@ -33,9 +34,12 @@ def _cells(line: str) -> list[str]:
     return ["nan" if cell.lower() in _MISSING else cell for cell in cells if cell]
 
 
-def read_rows(path: Path, ragged: bool = False) -> tuple[list[str], list[list[float]]]:
+def read_rows(
+    path: Path, ragged: bool = False, expected: Callable[[list[str]], object] = box_columns
+) -> tuple[list[str], list[list[float]]]:
     """A file's column names, if it has any, and its rows of numbers.
 
+    The header is the line of `expected` names, even in a comment; else the last line of text.
     Where the first row has text beside its numbers, as a file's name or a label, text is left out.
     """
     header: list[str] = []
@@ -43,20 +47,20 @@ def read_rows(path: Path, ragged: bool = False) -> tuple[list[str], list[list[fl
     labelled = False
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         cells = _cells(line)
-        if not rows and box_columns(named := _cells(line.lstrip("# "))):
-            cells = named  # NumPy writes a header as a comment
-        if not cells or (not rows and cells[:4] == _NUMBERED_COLUMNS):
-            continue
         numeric = [bool(_NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells]
-        if not rows and sum(numeric) * 2 < len(cells):  # a title or a header
-            header = [cell.lower() for cell in cells]
+        if not rows and (not cells or sum(numeric) * 2 < len(cells)):
+            if expected(names := column_names(line)) or (cells and not expected(header)):
+                header = names
+            continue
+        if not cells or (not rows and cells[:4] == _NUMBERED_COLUMNS):
             continue
         if not rows and not ragged and 4 <= sum(numeric) < len(cells):
             labelled = True
-            if header:  # columns that it names in another order must not be taken for x,y,w,h
-                if len(header) != len(cells):
-                    raise ValueError(f"{path}, line {number}: its values do not match the header")
+            # Columns that it names in another order must not be taken for x,y,w,h.
+            if len(header) == len(cells):
                 header = list(compress(header, numeric))
+            elif len(header) not in (0, sum(numeric)):
+                raise ValueError(f"{path}, line {number}: its values do not match the header")
         if labelled:
             cells = list(compress(cells, numeric))
         elif not all(numeric):
@@ -76,8 +80,10 @@ def read_rows(path: Path, ragged: bool = False) -> tuple[list[str], list[list[fl
     return header, [[float(cell.replace(",", ".")) for cell in row] for row in rows]
 
 
-def read_table(path: Path) -> tuple[list[str], Array]:
-    header, rows = read_rows(path)
+def read_table(
+    path: Path, expected: Callable[[list[str]], object] = box_columns
+) -> tuple[list[str], Array]:
+    header, rows = read_rows(path, expected=expected)
     return header, np.array(rows, ndmin=2)
 
 
@@ -93,6 +99,8 @@ def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = Fals
         table, two_corners = table[:, list(columns.values())], "x2" in columns
         if "cx" in columns:
             table = boxes.from_centre(table[:, :2], table[:, 2:])
+    elif len(header) == table.shape[1] == 4 and not two_corners:
+        logging.getLogger(__name__).warning("%s: its unknown columns are taken as x,y,w,h", path)
     if table.shape[1] == 8:
         # MATLAB rounds halves away from zero.
         rounded = np.trunc(table + np.copysign(0.5, table))

@@ -17,16 +17,20 @@ from manet_ros.data.pairing import SECOND, Pair, Pairer, nanoseconds
 from manet_ros.data.sequence import Sequence
 from manet_ros.imaging.encodings import decode
 
-THERMAL_HINTS = re.compile(r"therm|infrared|lwir|lepton|boson|(\b|_)ir(\b|_)", re.IGNORECASE)
+THERMAL_HINTS = re.compile(
+    r"therm|infrared|lwir|lepton|boson|optris|flir_?ax?\d|(\b|_)ir(\b|_)", re.IGNORECASE
+)
 
 
 def find_topics(path: Path, settings: StreamSettings) -> dict[str, str]:
     """Each camera's topic; where a default one is not in the bag, the only one that could be it."""
-    offered = bags.image_topics(path)
+    recorded = bags.image_topics(path).keys()
+    offered = {topic for topic in recorded if "manet/overlay" not in topic}
     offered -= {f"{topic}/compressed" for topic in offered}
     found = {}
     for camera, topic in camera_topics(settings).items():
-        named = offered & {bags.absolute(topic), bags.absolute(topic) + "/compressed"}
+        name = bags.absolute(topic)
+        named = recorded & {name} or recorded & {f"{name}/compressed"}
         likely = {t for t in offered if bool(THERMAL_HINTS.search(t)) == (camera == "thermal")}
         options = named or (likely if topic == TOPICS[camera] else set())
         if len(options) == 1:
@@ -38,6 +42,11 @@ def find_topics(path: Path, settings: StreamSettings) -> dict[str, str]:
             )
     if len(set(found.values())) < max(len(found), 1):
         raise ValueError(f"{path} has no image topic for each camera: {', '.join(sorted(offered))}")
+    unused = offered - {name for t in found.values() for name in (t, t.removesuffix("/compressed"))}
+    for camera in camera_topics(settings).keys() - found.keys() if unused else ():
+        logging.getLogger(__name__).warning(
+            "%s: no %s camera is used; if it is %s, name its topic", path, camera, min(unused)
+        )
     return found
 
 

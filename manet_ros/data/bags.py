@@ -51,6 +51,13 @@ class Record:
             raise ValueError(f"a {self.kind} message is damaged") from error
 
 
+@dataclass(frozen=True)
+class Topic:
+    kind: str
+    rate: float
+    """Over the whole bag, and at least one a second."""
+
+
 @cache
 def _types() -> Typestore:
     return get_typestore(Stores.ROS2_JAZZY)
@@ -132,9 +139,15 @@ def files_of(path: Path) -> list[Path]:
     return list(path.iterdir()) if path.is_dir() else [path]
 
 
-def image_topics(path: Path) -> set[str]:
+def image_topics(path: Path) -> dict[str, Topic]:
+    """Those that have any messages."""
     with _open(path) as reader:
-        return {c.topic for c in reader.connections if c.msgtype in (IMAGE, COMPRESSED)}
+        seconds = max(reader.duration, 1) / SECOND
+        return {
+            name: Topic(topic.msgtype, max((topic.msgcount - 1) / seconds, 1))
+            for name, topic in reader.topics.items()
+            if topic.msgtype in (IMAGE, COMPRESSED) and topic.msgcount
+        }
 
 
 def bag_records(path: Path, topics: dict[str, str]) -> Iterator[Record]:

@@ -17,8 +17,11 @@ from manet_ros.imaging.encodings import decode_file
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm"}
 DEFAULT_RATE = 30.0
-GREY_16 = int.from_bytes(b"Y1\0\x10", "little")
-"""FFmpeg's tag of gray16le."""
+GREY_16 = b"Y1\0\x10"
+"""FFmpeg's tag of gray16le, the only deep format that OpenCV hands over whole."""
+OTHER_DEEP_GREYS = {b"Y1\0\x0c", b"Y1\0\x0e", b"\x0c\x001Y", b"\x0e\x001Y", b"\x10\x001Y"}
+_FLOAT_NAME = re.compile(r"(\D*)(\d+\.(\d*[1-9]|0))\D*")
+"""Unlike a counter after a point, a printed float never ends in a spare zero."""
 
 
 class Camera(Protocol):
@@ -36,17 +39,17 @@ class Camera(Protocol):
 
 def entries(folder: Path) -> list[Path]:
     """A folder's contents in natural order (2 before 10), without hidden and archiver's files."""
-    listed = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
-    # In a printed float, such as a time, 1.25 comes before 1.3. Unlike a counter after a point,
-    # its fraction may begin with a zero and never ends in one.
-    fractions = [digits for path in listed for digits in re.findall(r"\d\.(\d\d+)", path.name)]
-    floats = any(f[0] == "0" for f in fractions) and all(f[-1] != "0" for f in fractions)
-    order = ns.IGNORECASE | (ns.FLOAT | ns.NOEXP if floats else ns.INT)
-    return natsorted(listed, key=lambda path: path.name, alg=order)
+    listed = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    return natsorted(listed, key=lambda path: path.name, alg=ns.IGNORECASE)
 
 
 def images_in(folder: Path) -> list[Path]:
-    return [path for path in entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+    """In natural order, but 1.25 before 1.3 if all are named by a float, such as a time."""
+    images = [path for path in entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+    floats = {path: found for path in images if (found := _FLOAT_NAME.fullmatch(path.stem))}
+    if len(floats) == len(images):
+        images.sort(key=lambda path: (floats[path][1].lower(), float(floats[path][2])))
+    return images
 
 
 def read_image(path: Path) -> Array:
@@ -114,9 +117,13 @@ class Video:
 
     def read(self, indices: Iterable[int]) -> Iterator[Array]:
         capture, grabbed = _capture(self._path), -1
-        raw = capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == GREY_16
-        if raw and not capture.set(cv2.CAP_PROP_CONVERT_RGB, 0):
-            raise ValueError(f"{self._path} has 16 bits, which this OpenCV would cut to 8")
+        pixels = (int(capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)) % 2**32).to_bytes(4, "little")
+        raw = pixels == GREY_16
+        if pixels in OTHER_DEEP_GREYS or (raw and not capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)):
+            raise ValueError(
+                f"{self._path} would be cut to 8 bits; save it as 16-bit PNGs, "
+                "or for OpenCV 4.7 and later as gray16le"
+            )
         for index in indices:
             if index - grabbed > self.SEEK_BEYOND:
                 capture.set(cv2.CAP_PROP_POS_FRAMES, index)

@@ -36,7 +36,8 @@ def camera_paths(folder: Path, modalities: Iterable[str]) -> dict[str, Path]:
     return paths
 
 
-def _truth_paths(folder: Path) -> tuple[str, list[Path]]:
+def find_truths(folder: Path) -> tuple[str, list[Path]]:
+    """The layout that they suggest, and the files."""
     found = {p.stem.lower(): p for p in entries(folder) if p.suffix.lower() in (".txt", ".csv")}
     for layout, names in TRUTH_NAMES:
         if paths := [found[name] for name in names if name in found]:
@@ -55,7 +56,7 @@ def open_sequence(path: Path, modalities: Iterable[str] = MODALITIES) -> Sequenc
     if not path.is_dir():
         return open_cameras({"rgb": path})
     paths = camera_paths(path, modalities) or ({"rgb": path} if images_in(path) else {})
-    layout, truth_paths = _truth_paths(path)
+    layout, truth_paths = find_truths(path)
     if not paths and not truth_paths:
         raise ValueError(
             f"{path} is not a sequence: it has no v/ and i/, visible/ and infrared/, img/, "
@@ -75,7 +76,7 @@ def with_single_truth(sequence: Sequence) -> Sequence:
 def _is_sequence(folder: Path) -> bool:
     cameras = camera_paths(folder, MODALITIES).values()
     has_frames = any(path.is_file() or images_in(path) for path in cameras)
-    return has_frames or bool(_truth_paths(folder)[1])
+    return has_frames or bool(find_truths(folder)[1])
 
 
 def open_dataset(path: Path, modalities: Iterable[str] = MODALITIES) -> list[Sequence]:

@@ -74,12 +74,18 @@ class Stream:
         self.newest: Shot | None = None
         self.arrivals: deque[float] = deque(maxlen=KEPT)
         self.intervals: deque[float] = deque(maxlen=5)
+        self.stamps: deque[float] = deque(maxlen=8)
         self.overtaken = 0  # by frames of the other camera, since its last
         self.unstamped = self.went_back = False
 
     @property
     def period(self) -> float:
         return median(self.intervals) if self.intervals else USUAL_PERIOD
+
+    @property
+    def stuck(self) -> bool:
+        """Whether its stamps stand still, or count only whole seconds."""
+        return len(self.stamps) == self.stamps.maxlen and len(set(self.stamps)) <= 2
 
     @property
     def patience(self) -> float:
@@ -127,7 +133,8 @@ class Pairer:
         stream = self.streams[camera]
         self._began = arrival if self._began is None else self._began
         stream.arrivals.append(arrival)
-        stream.unstamped = stamp <= 0 or self._settings.pairing == "arrival"
+        stream.stamps.append(stamp)
+        stream.unstamped = stamp <= 0 or stream.stuck or self._settings.pairing == "arrival"
         shot = Shot(message, arrival if stream.unstamped else stamp, arrival)
         if stream.newest and shot.time < stream.newest.time:
             if stream.newest.time - shot.time < JUMP and not stream.went_back:
@@ -154,13 +161,21 @@ class Pairer:
     def release(self, now: float) -> None:
         """Deliver what need not wait any longer. Call it between messages too."""
         while self._waiting and not self._expects_partner(self._waiting[0], now):
-            shot = self._waiting.popleft()
-            self._deliver(Pair({self._lead: shot.message, **self._nearest(shot)}, shot.arrival))
+            self._deliver_next()
         alone = self._unused
         if alone and self._partner and self._silent(self._lead, alone.arrival, now):
             self._unused = None
             shift = 0 if self.streams[self._partner].unstamped else -self.offset
             self._deliver(Pair({self._partner: alone.message}, alone.arrival, shift))
+
+    def hurry(self, wanted: Callable[[Any], bool]) -> None:
+        """Deliver such a message now, if it is still waiting for its partner."""
+        while any(wanted(shot.message) for shot in self._waiting):
+            self._deliver_next()
+
+    def _deliver_next(self) -> None:
+        shot = self._waiting.popleft()
+        self._deliver(Pair({self._lead: shot.message, **self._nearest(shot)}, shot.arrival))
 
     def _restart(self) -> None:
         self._history = self._new_history()

@@ -7,14 +7,14 @@ from pathlib import Path
 from manet_ros.config import ReplaySettings, StreamSettings, camera_topics
 from manet_ros.data import bags
 from manet_ros.data.bag_sequence import find_topics
-from manet_ros.data.cameras import DEFAULT_RATE
 from manet_ros.data.layouts import open_sequence
 from manet_ros.data.scene import generate_scene
 
 
 @dataclass(frozen=True)
 class Recording:
-    cameras: list[str]
+    cameras: dict[str, str]
+    """The type of each one's messages."""
     records: Iterator[bags.Record]
     """Not read until it is iterated."""
     rate: float
@@ -26,12 +26,14 @@ def open_recording(settings: ReplaySettings) -> Recording:
     source, path = settings.source, Path(settings.source).expanduser()
     if source and bags.is_bag(path):
         topics = find_topics(path, StreamSettings(settings.rgb_topic, settings.thermal_topic))
-        return Recording(
-            list(topics), bags.bag_records(path, topics), DEFAULT_RATE, bags.files_of(path)
-        )
+        offered = bags.image_topics(path)
+        kinds = {camera: offered[topic].kind for camera, topic in topics.items()}
+        rate = offered[next(iter(topics.values()))].rate
+        return Recording(kinds, bags.bag_records(path, topics), rate, bags.files_of(path))
     topics = camera_topics(settings)
     sequence = open_sequence(path, topics) if source else generate_scene(modalities=topics)
     if not sequence.cameras or sequence.cameras.keys() - topics.keys():
         raise ValueError(f"{path} has no {' or '.join(topics)} camera")
     records = bags.sequence_records(sequence, sequence.rate)
-    return Recording(list(sequence.cameras), records, sequence.rate, sequence.files)
+    kinds = dict.fromkeys(sequence.cameras, bags.IMAGE)
+    return Recording(kinds, records, sequence.rate, sequence.files)

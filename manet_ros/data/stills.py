@@ -18,14 +18,21 @@ MIN_OUTLINED_SIDE = 48
 
 
 def _camera_folders(folder: Path, modalities: Iterable[str]) -> dict[str, Path]:
-    paths = camera_paths(folder, modalities) or {"rgb": folder}
+    """Images that lie flat in the folder are the first camera's."""
+    paths = camera_paths(folder, modalities) or {next(iter(modalities)): folder}
     return {modality: path for modality, path in paths.items() if path.is_dir()}
 
 
+def _label_file(image: Path) -> Path | None:
+    """Beside the image, or as YOLO's tools keep it: in labels/ where the image is in images/."""
+    beside = image.absolute().with_suffix(".txt")
+    apart = Path("/labels/".join(beside.as_posix().rsplit("/images/", 1)))
+    return next(filter(Path.is_file, (beside, apart)), None)
+
+
 def is_stills(folder: Path, modalities: Iterable[str]) -> bool:
-    """Whether images here have a .txt of their own name beside them."""
     cameras = _camera_folders(folder, modalities).values()
-    return any(image.with_suffix(".txt").is_file() for path in cameras for image in images_in(path))
+    return any(_label_file(image) for path in cameras for image in images_in(path))
 
 
 def open_stills(folder: Path, modalities: Iterable[str]) -> list[Sequence]:
@@ -38,8 +45,7 @@ def open_stills(folder: Path, modalities: Iterable[str]) -> list[Sequence]:
 
 
 def _objects(images: dict[str, Path]) -> list[Sequence]:
-    label_files = (image.with_suffix(".txt") for image in images.values())
-    labels = next(filter(Path.is_file, label_files), None)
+    labels = next(filter(None, map(_label_file, images.values())), None)
     if labels is None:
         return []
     first = next(iter(images.values()))
@@ -47,7 +53,11 @@ def _objects(images: dict[str, Path]) -> list[Sequence]:
     cameras: dict[str, Camera] = {m: ImageFolder(p.parent, [p.name]) for m, p in images.items()}
     objects = []
     for row in read_rows(labels, ragged=True)[1]:
-        if len(row) < 5 or len(row) % 2 == 0 or not all(0 <= value <= 1.01 for value in row[1:]):
+        if (
+            len(row) < 5
+            or len(row) % 2 == 0
+            or not all(-0.01 <= value <= 1.01 for value in row[1:])
+        ):
             raise ValueError(
                 f"{labels} must hold rows of `class cx cy w h` or `class x1 y1 x2 y2 ...`, "
                 "in fractions of the image"

@@ -62,8 +62,8 @@ class Frame:
     """For each camera, the homography from fractions of the reference image to its own pixels."""
     levels: dict[str, Levels] = field(default_factory=dict)
     """Black and white of each camera that is not 8-bit."""
-    repeats: dict[str, int] = field(default_factory=dict)
-    """How many frames in a row before this one had the same picture from each camera."""
+    repeats: dict[str, float] = field(default_factory=dict)
+    """How stale each camera's picture is: about how many frames before this one had it too."""
 
     def box_in(self, camera: str, box: Array) -> Array:
         """The box around what this one covers in a camera's own pixels."""

@@ -31,27 +31,32 @@ def _bulk(ordered: Array) -> list[float]:
     return _percentiles(shown, *BULK_PERCENTILES) if shown.size else []
 
 
-def _without_outliers(ordered: Array) -> Array:
+def _without_outliers(ordered: Array, needed: list[float]) -> Array:
+    """Near the `needed` values, all counts. With none, only zeros can be told from a subject."""
     low, high = _bulk(ordered) or (0, 0)
     if not (reach := OUTLYING * (high - low)):
         return ordered
-    return np.asarray(ordered[(ordered > low - reach) & (ordered < high + reach)])
+    near = (ordered > min([low, *needed]) - reach) & (ordered < max([high, *needed]) + reach)
+    return np.asarray(ordered[near if needed else near | (ordered != 0)])
 
 
 def measure_levels(name: str, image: Array, target: Array | None, last: Levels | None) -> Levels:
     """Percentiles of the scene, widened to hold the target and eased from the last frame's."""
-    scene = _without_outliers(_sorted_sample(image))
+    scene, own = _sorted_sample(image), []
     if not scene.size:
         raise ValueError(f"the {name} image holds only NaN or infinite values")
-    *held, median = _percentiles(scene, *SCENE_PERCENTILES, 50)
+    # Levels that miss the scene altogether (after a recalibration, say) are not worth keeping.
+    kept = list(last) if last and last[0] < scene[len(scene) // 2] < last[1] else []
     if target is not None:
         left, top = np.maximum(target[:2], 0).astype(int)
         right, bottom = np.maximum(np.ceil(target[:2] + target[2:]), 0).astype(int)
-        held += _bulk(_sorted_sample(image[top:bottom, left:right]))
+        own = _bulk(_sorted_sample(image[top:bottom, left:right]))
+    # The last levels still hold a target that is hidden now.
+    scene = _without_outliers(scene, [] if target is None else own + kept)
+    held = own + _percentiles(scene, *SCENE_PERCENTILES)
     low, high = min(held), max(held)
-    # Levels that miss the scene altogether (after a recalibration, say) are not worth keeping.
-    if last is not None and last[0] < median < last[1]:
-        low, high = np.add(last, FOLLOW_RATE * np.subtract((low, high), last))
+    if kept:
+        low, high = np.add(kept, FOLLOW_RATE * np.subtract((low, high), kept))
     return float(low), float(high)
 
 

@@ -213,6 +213,10 @@ def fit_points(rgb: Array, thermal: Array, rgb_size: Size, thermal_size: Size) -
     errors = np.linalg.norm(_moved(thermal, homography) - rgb, axis=1)
     coarseness = max(float(rgb.std(axis=0).sum() / thermal.std(axis=0).sum()), 1.0)
     if errors.max() > POINT_TOLERANCE * coarseness:
+        # Least squares spreads one mistake over all pairs.
+        robust = cv2.findHomography(thermal, rgb, cv2.RANSAC, POINT_TOLERANCE * coarseness)[0]
+        if robust is not None:
+            errors = np.linalg.norm(_moved(thermal, robust) - rgb, axis=1)
         raise ValueError(
             f"the fit is poor: pair {errors.argmax() + 1} is {errors.max():.1f} px off"
         )

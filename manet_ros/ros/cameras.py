@@ -95,4 +95,7 @@ class Cameras:
         self.pairer.add(name, message, nanoseconds(message.header.stamp) / SECOND, time.monotonic())
 
     def _on_info(self, name: str, rectified: bool, info: CameraInfo) -> None:
-        self.lenses[name] = Lens.of(info, rectified)
+        # Cameras that lie side by side in one namespace share this topic.
+        owner = info.header.frame_id
+        if owner == self.frame_ids.get(name) or owner not in self.frame_ids.values():
+            self.lenses[name] = Lens.of(info, rectified)

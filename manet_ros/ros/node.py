@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from dataclasses import replace
 from importlib.util import find_spec
 
 import cv2
@@ -20,6 +21,7 @@ from manet_ros.ros.health import Health
 from manet_ros.ros.mailbox import Mailbox
 from manet_ros.ros.messages import bridge, stamp_of
 from manet_ros.ros.parameters import declare, every, run_node
+from manet_ros.ros.subscriptions import COMPRESSED
 from manet_ros.ros.worker import Worker
 from manet_ros.srv import InitTarget
 from manet_ros.target import Box
@@ -35,7 +37,9 @@ class TrackerNode:
         bridge()
         cv2.setNumThreads(1)  # its work here is too small to share out
         torch.set_num_threads(settings.threads)
-        self._tracker = tracker = Tracker.from_options(settings)
+        # With one camera, boxes are in its own pixels.
+        calibration = settings.calibration if len(camera_topics(settings)) > 1 else ""
+        self._tracker = tracker = Tracker.from_options(replace(settings, calibration=calibration))
         for name in camera_topics(settings).keys() - set(tracker.modalities):
             raise ValueError(f"the weights know no {name} camera; set {name}_topic to none")
         tracker.warm_up()
@@ -48,7 +52,8 @@ class TrackerNode:
 
         node.create_service(InitTarget, "~/init", self._on_init)
         node.create_service(Trigger, "~/reset", self._on_reset)
-        clickable = [worker.overlay.topic, next(iter(cameras.followers.values())).topic]
+        lead = next(iter(cameras.followers.values())).topic
+        clickable = [worker.overlay.topic, lead, lead + COMPRESSED]
         Clicks(
             node, clickable, lambda: worker.frame.size if worker.frame else None, self._on_choice
         )
@@ -61,6 +66,8 @@ class TrackerNode:
     def _choose(self, box: Box, stamp: Time) -> int:
         """Start a track. All is checked here, so that the answer need not wait for the worker."""
         wanted = nanoseconds(stamp)
+        if wanted:  # a quick detector may be ahead of a late thermal image
+            self._cameras.pairer.hurry(lambda image: image.header.stamp == stamp)
         pair = self.mailbox.find(lambda pair: not wanted or stamp_of(pair) == stamp)
         if pair is None:
             raise ValueError(
@@ -68,8 +75,14 @@ class TrackerNode:
                 if wanted
                 else "no frame has arrived from the cameras yet"
             )
-        size = self._tracker.rig.frame(self._cameras.images(pair), self.worker.frame).size
-        return self.mailbox.begin(pair, boxes.first_box(box, size))
+        frame = self._tracker.rig.frame(self._cameras.images(pair), self.worker.frame)
+        rgb = self._cameras.followers.get("rgb")
+        if rgb and not rgb.obstacle and frame.reference != "rgb":
+            raise ValueError(
+                f"no usable image has come from {rgb.topic} yet, whose pixels the box is in; "
+                "try again, or set rgb_topic to none"
+            )
+        return self.mailbox.begin(pair, boxes.first_box(box, frame.size))
 
     def _on_init(
         self, request: InitTarget.Request, response: InitTarget.Response

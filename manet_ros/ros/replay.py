@@ -4,12 +4,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.publisher import Publisher
 from sensor_msgs.msg import CompressedImage, Image
 
 from manet_ros import boxes
@@ -29,7 +28,8 @@ from manet_ros.srv import InitTarget
 RESEND_AFTER = 1.0
 LINGER = 1.0
 """Seconds to wait for the last answers."""
-MAX_START_IMAGES = 60
+TOGETHER = SECOND // 20
+"""A camera whose first image comes later than this after the first camera's joins the track."""
 
 
 class Player:
@@ -39,17 +39,18 @@ class Player:
         self._settings, self._listener = settings, listener
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
-        self._node, self._lead = node, recording.cameras[0]
-        self._cameras: dict[str, Publisher] = dict.fromkeys(recording.cameras)
+        self._lead, topics = next(iter(recording.cameras)), camera_topics(settings)
+        self._cameras = {
+            camera: node.create_publisher(
+                Image if kind == bags.IMAGE else CompressedImage, topics[camera], 30
+            )
+            for camera, kind in recording.cameras.items()
+        }
         self._init = node.create_client(InitTarget, "manet/init")
         self._truth = NO_BOX
 
     def play(self, records: Iterator[bags.Record], box: Array | None) -> None:
-        first = self._first_pair(records)
-        for camera, kind in {r.stream: r.kind for r in first if r.stream != bags.TRUTH}.items():
-            topic = camera_topics(self._settings)[camera]
-            message_type = Image if kind == bags.IMAGE else CompressedImage
-            self._cameras[camera] = self._node.create_publisher(message_type, topic, 30)
+        first, records = self._first_frame(records)
         self._require(self._connected, "the tracker node to subscribe to the images")
         # Discovery can finish later on the tracker's side, so repeat until it answers.
         self._require(lambda: self._offer(first), "an answer to the first frame")
@@ -74,14 +75,20 @@ class Player:
                 self._wait(self._listener.answered, until(following))
         self._wait(lambda: False, LINGER)
 
-    def _first_pair(self, records: Iterator[bags.Record]) -> list[bags.Record]:
-        """The newest record of each stream, once every camera has had an image."""
-        first = {}
-        for record in islice(records, MAX_START_IMAGES):
+    def _first_frame(
+        self, records: Iterator[bags.Record]
+    ) -> tuple[list[bags.Record], Iterator[bags.Record]]:
+        """The first camera's first image with what belongs to it, and the records after that."""
+        first: dict[str, bags.Record] = {}
+        for record in records:
+            lead, wanted = first.get(self._lead), self._cameras.keys() - first.keys()
+            if lead and not (record.stream in wanted and record.time < lead.time + TOGETHER):
+                records = chain([record], records)
+                break
             first[record.stream] = record
-            if self._cameras.keys() <= first.keys():
-                return sorted(first.values(), key=lambda record: record.stream != bags.TRUTH)
-        raise ValueError("the recording does not begin with an image from every camera")
+        if self._lead not in first:
+            raise ValueError(f"the recording has no {self._lead} image")
+        return sorted(first.values(), key=lambda record: record.stream != bags.TRUTH), records
 
     def _connected(self) -> bool:
         subscribed = all(camera.get_subscription_count() for camera in self._cameras.values())
@@ -133,7 +140,9 @@ def _replay(node: Node) -> None:
     settings = declare(node, ReplaySettings)
     box = parse_box(settings.box) if settings.box else None
     recording = open_recording(settings)
-    out, video = (Path(name) if name else None for name in (settings.out, settings.video))
+    out, video = (
+        Path(name).expanduser() if name else None for name in (settings.out, settings.video)
+    )
     protect(recording.files, out, video)
     with ExitStack() as outputs:
         scratch = outputs.enter_context(replacing(out)) if out else None

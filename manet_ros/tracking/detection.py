@@ -38,6 +38,8 @@ STRAYING = 0.6
 """Calm that is lost for each target size off course."""
 CALM_ALONE = 0.9
 """Needed for a close look while the other camera is blind."""
+TAKING_OVER = 0.25
+"""By another camera's templates, most targets get this chance, and little background does."""
 ALARMING = 0.6
 """A close look that is less calm is done again on the whole search region."""
 
@@ -68,9 +70,8 @@ class HeadProposer:
         self._start(view, box)
 
     def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal:
-        if not (doubt.missed or any(name in self._templates for name in frame.images)):
-            # A new camera has taken over, with no frame in common to learn the target from.
-            self._start(self._encoder.look(frame, expected), expected)
+        if not (doubt.lost or any(name in self._templates for name in frame.images)):
+            self._take_over(frame, expected)
         settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
         bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
         calm = self._calm > bar and not (doubt.missed or self._neighbour)
@@ -170,6 +171,14 @@ class HeadProposer:
         if soon or self._template_age >= settings.template_interval:
             self._templates.renew(view, box)
             self._template_age = 0
+
+    def _take_over(self, frame: Frame, expected: Array) -> None:
+        """With no frame in common, a new camera starts if borrowed templates see the target too."""
+        templates = self._templates.of(tuple(frame.images), missed=True)
+        seen = Opinions.of(view := self._encoder.look(frame, expected, templates))
+        there = boxes.overlap(seen.boxes, expected) > SAME_OBJECT
+        if (seen.chances * there).sum(axis=1).min() > TAKING_OVER:
+            self._start(view, expected)
 
     def _start(self, view: View, box: Array) -> None:
         """The view's cameras show the target for the first time."""

@@ -10,6 +10,8 @@ from manet_ros.imaging.frame import Frame
 
 HEALTHY_REPEATS = 3
 """A 9 Hz camera beside a 30 Hz one repeats each picture so often."""
+SLOWEST = 15
+"""Frames a picture, of a slow camera beside a faster one than that."""
 SAMPLES_A_SIDE = 32
 
 
@@ -24,7 +26,14 @@ class _Picture:
     part: tuple[slice, slice]
     """The target's surroundings, since a small target may be all that moves."""
     near: bytes
+    runs: tuple[int, ...]
+    """For how many frames each of the last two pictures was shown."""
     repeats: int = 0
+
+    @property
+    def age(self) -> float:
+        """Its repeats, as if a slow camera's pictures lasted no longer than the healthy number."""
+        return self.repeats * min(HEALTHY_REPEATS / min(*self.runs, SLOWEST), 1)
 
 
 class Freezes:
@@ -40,7 +49,8 @@ class Freezes:
             else:
                 x, y, w, h = map(math.ceil, frame.box_in(camera, box))
                 part = np.s_[max(y - h, 0) : y + 2 * h, max(x - w, 0) : x + 2 * w]
-                self._last[camera] = _Picture(whole, part, _sample(image[part]))
-        repeats = {camera: self._last[camera].repeats for camera in frame.images}
+                runs = (last.runs[-1], last.repeats + 1) if last else (1, 1)
+                self._last[camera] = _Picture(whole, part, _sample(image[part]), runs)
+        repeats = {camera: self._last[camera].age for camera in frame.images}
         live = {c: image for c, image in frame.images.items() if repeats[c] <= HEALTHY_REPEATS}
         return replace(frame, images=live, repeats=repeats) if live else frame

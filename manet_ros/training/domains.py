@@ -10,7 +10,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.data.layouts import open_dataset
+from manet_ros.data.layouts import find_truths, open_dataset
 from manet_ros.data.sequence import Sequence
 from manet_ros.data.stills import is_stills, open_stills
 
@@ -18,6 +18,13 @@ from manet_ros.data.stills import is_stills, open_stills
 def usable_frames(sequence: Sequence) -> Array:
     truth = sequence.full_truths()[0]
     return np.flatnonzero(boxes.has_area(truth) & (truth[:, 2:] >= boxes.MIN_SIDE).all(axis=1))
+
+
+def _refuse_inner_stills(path: Path, modalities: tuple[str, ...]) -> None:
+    """They would be passed over in silence."""
+    for inner in sorted([*path.glob("*/"), *path.glob("*/images/"), *path.glob("images/*/")]):
+        if inner.is_dir() and not find_truths(inner)[1] and is_stills(inner, modalities):
+            raise ValueError(f"{inner} holds stills; name each such folder itself with --data")
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Domains:
             if path.is_dir() and is_stills(path, modalities):
                 still_groups.append(open_stills(path, modalities))
             else:
+                _refuse_inner_stills(path, modalities)
                 sequence_groups.append(open_dataset(path, modalities))
         domains = cls(sequence_groups, list(filter(None, still_groups)), stills)
         if not len(domains):

@@ -67,16 +67,20 @@ def test_unrelated_pictures_are_refused_and_the_old_file_stays(manet, tmp_path, 
     assert out.read_text() == "earlier"
 
 
-def test_point_pairs(manet, recording, tmp_path):
+@pytest.mark.parametrize("comments", ["", "# "])
+def test_point_pairs(manet, recording, tmp_path, comments):
     rows, points = np.hstack([POINTS, placed(KNOWN)]), tmp_path / "points.csv"
     command = ["register", recording, "--points", points, "--out", tmp_path / "c.yaml"]
-    np.savetxt(points, rows, header="Thermal_X;Thermal_Y;RGB_X;RGB_Y", comments="", delimiter=";")
+    np.savetxt(
+        points, rows, header="Thermal_X;Thermal_Y;RGB_X;RGB_Y", comments=comments, delimiter=";"
+    )
     manet(*command)
     assert error(tmp_path / "c.yaml") < 0.01
     rows = np.roll(rows, 2, axis=1)
     for table, message in [
         (rows[:4], "at least 5"),
         (rows + 60 * np.eye(6, 4, -2), "px off"),
+        (rows + 50 * np.eye(6, 4, -5), "pair 6 is 50.0 px off"),
         (rows[[0, 1] * 3], "line"),
     ]:
         np.savetxt(points, table)

@@ -25,6 +25,11 @@ SAVED = {
     "spelled centres": "x_center,y_center,width,height\n25.5,40,30,40\n26.5,41.75,31,41",
     "the picture's size": "file,width,height,xmin,ymin,xmax,ymax\n"
     "a.jpg,640,480,10.5,20,40.5,60\nb.jpg,640,480,11,21.25,42,62.25",
+    "both sizes": "width,height,x,y,w,h\n640,480,10.5,20,30,40\n640,480,11,21.25,31,41",
+    "names with spaces": "X min,Y min,X max,Y max\n10.5,20,40.5,60\n11,21.25,42,62.25",
+    "a row of units": "tl_x,tl_y,br_x,br_y\npx,px,px,px\n10.5,20,40.5,60\n11,21.25,42,62.25",
+    "a remark": "# format: x1,y1,x2,y2 in pixels\n10.5,20,40.5,60\n11,21.25,42,62.25",
+    "an unnamed label": "# x y w h\n10.5 20 30 40 car\n11 21.25 31 41 car",
     "MOT": "frame,id,bb_left,bb_top,bb_width,bb_height,conf,vis\n"
     "1,1,10.5,20,30,40,1,1\n2,1,11,21.25,31,41,1,1",
     "spreadsheet": "sep=;\n10.5;20;30;40\n;;;\n11;21.25;31;41",
@@ -40,6 +45,11 @@ SAVED = {
 def test_files_as_people_save_them(tmp_path, text, encoding):
     (path := tmp_path / "truth.txt").write_bytes(text.encode(encoding))
     assert read_boxes(path).tolist() == ROWS
+
+
+def test_unknown_column_names_are_remarked_on(tmp_path, caplog):
+    (path := tmp_path / "truth.txt").write_text("links,oben,rechts,unten\n1,2,3,4")
+    assert read_boxes(path).tolist() == [[1, 2, 3, 4]] and "taken as x,y,w,h" in caplog.text
 
 
 def test_an_unlabelled_frame_keeps_its_row(tmp_path):

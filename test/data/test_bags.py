@@ -8,9 +8,10 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from manet_ros import boxes
-from manet_ros.config import StreamSettings
+from manet_ros.config import ReplaySettings, StreamSettings
 from manet_ros.data import bags
-from manet_ros.data.bag_sequence import open_bag
+from manet_ros.data.bag_sequence import find_topics, open_bag
+from manet_ros.data.recordings import open_recording
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
 
@@ -56,7 +57,7 @@ def test_a_robots_bag_needs_no_options(manet, frames, truth, tmp_path, storage):
     assert boxes.overlap(np.loadtxt(out, delimiter=","), truth[10:44]).min() > 0.35
 
 
-def test_topics_are_asked_for_where_they_are_ambiguous(manet, frames, tmp_path):
+def test_topics_are_asked_for_where_they_are_ambiguous(manet, frames, tmp_path, caplog):
     fields = encoded(frames[0]["rgb"], "nv12")
     bag = record(tmp_path / "bag", [(topic, 5, 5, fields) for topic in ("/left", "/right")])
     command = ["track", bag, "--box", "24,81,15,36", "--out", tmp_path / "out.txt"]
@@ -64,6 +65,7 @@ def test_topics_are_asked_for_where_they_are_ambiguous(manet, frames, tmp_path):
     assert "/left, /right" in manet(*command, "--rgb-topic", "/centre", fails=True)
     assert "unknown" in manet(*command, "--rgb-topic", "/left", "--rgb-encoding", "x", fails=True)
     manet(*command, "--rgb-topic", "/left")
+    assert "no thermal camera is used; if it is /right" in caplog.text
 
 
 def test_a_damaged_bag_is_named(manet, tmp_path):
@@ -87,3 +89,16 @@ def test_a_damaged_message_is_skipped(frames, tmp_path):
     bags.write_bag(tmp_path / "bag", records, {"rgb": "/cam"})
     read = [images["rgb"] for images in open_bag(tmp_path / "bag", StreamSettings()).frames()]
     assert np.array_equal(read, [frames[1]["rgb"], frames[3]["rgb"]])
+
+
+def test_an_overlay_or_an_empty_topic_is_no_camera(frames, tmp_path, caplog):
+    topics = ["/manet/overlay", "/lepton/image", "/cam/image/compressed"]
+    with Writer(bag := tmp_path / "bag", version=8) as writer:
+        writer.add_connection("/cam/image", bags.IMAGE, typestore=STORE)
+        for topic in topics:
+            connection = writer.add_connection(topic, bags.IMAGE, typestore=STORE)
+            for tenth in range(11):
+                writer.write(connection, tenth * bags.SECOND // 10, b"")
+    assert find_topics(bag, StreamSettings()) == {"rgb": topics[2], "thermal": topics[1]}
+    assert open_recording(ReplaySettings(source=str(bag))).rate == pytest.approx(10)
+    assert not caplog.text

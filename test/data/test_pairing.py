@@ -48,6 +48,25 @@ def test_frames_of_one_instant_are_paired_whatever_the_clock(odd_one, stamp):
     assert len(rgb) == 120 and np.array_equal(rgb, thermal) and (delivered - rgb).max() < 0.01
 
 
+@pytest.mark.parametrize("stamp", [lambda t: 1234.0, lambda t: EPOCH + int(t)])
+@pytest.mark.parametrize("odd_one", ["rgb", "thermal"])
+def test_stamps_that_stand_still_give_way_to_arrivals(odd_one, stamp):
+    other = "thermal" if odd_one == "rgb" else "rgb"
+    _, rgb, thermal, _ = play(camera(odd_one, stamp=stamp), camera(other))
+    assert len(rgb) > 115 and np.array_equal(rgb[20:], thermal[20:])
+
+
+def test_a_frame_that_is_asked_for_stops_waiting_for_its_partner():
+    pairs = []
+    pairer = Pairer(["rgb", "thermal"], StreamSettings(), pairs.append)
+    for number in range(3):
+        pairer.add("rgb", number, EPOCH + number / 30, number / 30)
+    pairer.hurry(lambda number: number == 7)
+    assert not pairs
+    pairer.hurry(lambda number: number == 1)
+    assert [pair.messages["rgb"] for pair in pairs] == [0, 1]
+
+
 def test_two_unstamped_cameras():
     _, rgb, thermal, _ = play(*(camera(name, stamp=lambda t: 0) for name in ("rgb", "thermal")))
     assert len(rgb) == 120 and np.array_equal(rgb, thermal)

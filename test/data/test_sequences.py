@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 from helpers import FOLDERS, write_image, write_sequence
 
-from manet_ros.data.cameras import open_camera
+from manet_ros.data.cameras import Video, open_camera
 from manet_ros.data.layouts import open_dataset, open_sequence
 from manet_ros.data.stills import open_stills
 from manet_ros.imaging.drawing import video_writer
+from manet_ros.training.domains import Domains
 from manet_ros.training.videos import ROOM, HeldVideo
 
 
@@ -81,13 +82,25 @@ def test_sixteen_bits_survive_in_a_video_even_for_training(tmp_path):
         ["1700000000.0625", "1700000000.25", "1700000000.3", "1700000001.0"],
         ["7.5000000", "7.40000000", "7.300000000", "8.0"],
         ["clip1.01", "clip1.02", "clip1.10", "clip1.100"],
+        ["t0.0", "t0.125", "t0.25", "t0.5"],
+        ["2026.05.07_frame.2", "2026.05.07_frame.11"],
     ],
-    ids=["floats", "seconds and nanoseconds", "a counter"],
+    ids=["floats", "seconds and nanoseconds", "a counter", "eighths", "a date"],
 )
 def test_frames_with_a_point_in_their_names_keep_their_order(tmp_path, stems):
     for stem in stems:
         (tmp_path / f"{stem}.png").touch()
+    (tmp_path / "notes_2026.10.07.txt").touch()
     assert [file.stem for file in open_camera(tmp_path).files] == stems
+
+
+def test_a_deep_video_that_would_be_cut_to_8_bits_is_refused(tmp_path):
+    for number in (1, 2):
+        write_image(tmp_path / f"{number}.png", np.full((16, 16), 7950, np.uint16))
+    stream = b"".join(path.read_bytes() for path in tmp_path.iterdir())  # gray16be to FFmpeg
+    (path := tmp_path / "thermal.pngs").write_bytes(stream)
+    with pytest.raises(ValueError, match="would be cut to 8 bits"):
+        next(Video(path).read([0]))
 
 
 def test_a_single_image_is_one_frame_and_a_stack_is_refused(tmp_path):
@@ -108,6 +121,19 @@ def test_stills_have_boxes_and_polygons(tmp_path):
     labels.write_text("0 100 50 40 40")
     with pytest.raises(ValueError, match=r"a\.txt.*fractions"):
         open_stills(tmp_path, ["rgb"])
+
+
+@pytest.mark.parametrize("layout", ["{}/train", "train/{}"])
+def test_stills_as_yolos_tools_export_them(tmp_path, layout):
+    images, labels = (tmp_path / layout.format(kind) for kind in ("images", "labels"))
+    write_image(images / "a.jpg", np.zeros((100, 200), np.uint8))
+    labels.mkdir(parents=True)
+    (labels / "a.txt").write_text("0 -0.0004 0 .5 0 .25 .8")
+    (still,) = Domains.open((str(images),), ("thermal",), 1).stills
+    assert still.first_box == pytest.approx([0, 0, 100, 80], abs=0.1)
+    assert still.cameras.keys() == {"thermal"}
+    with pytest.raises(ValueError, match=f"{images} holds stills"):
+        Domains.open((str(tmp_path),), ("thermal",), 1)
 
 
 def test_real_layouts(data):

@@ -71,6 +71,16 @@ def test_a_border_or_a_fire_leaves_the_scene_its_contrast(columns, value):
     assert np.abs(found - clean).max() < 8
 
 
+def test_the_ground_under_a_large_even_sky_keeps_its_contrast_with_or_without_a_target():
+    rig, raw = Rig(MODALITIES), 7600 + 3 * texture(0, (640, 512))[..., 0].astype(np.uint16)
+    raw[:470] = 6000 + raw[:470] % 50
+    on_ground, in_the_sky = np.array([[100, 478, 13, 30], [100, 100, 13, 30]])
+    frame = rig.frame({"thermal": raw}, box=on_ground)
+    for _ in range(60):  # it is lost
+        frame = rig.frame({"thermal": raw}, frame, in_the_sky)
+    assert frame.picture("thermal")[470:].std() > 10 and shown(raw)[470:].std() > 10
+
+
 @pytest.mark.parametrize("value", [0.3, 1000])
 def test_a_plain_shape_on_zeros_shows(value):
     raw = np.zeros((64, 64), np.float32)

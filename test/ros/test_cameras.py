@@ -223,3 +223,23 @@ def test_overrides_and_a_calibration(own_robot, tmp_path, frames, truth):
         last = [robot.step(seen(images)) for images in frames[start + 1 : start + 8]][-1]
         assert boxes.overlap(box_of(last), truth[start + 7]) > 0.5
         assert (last.thermal_weight > 0.2) == thermal_sees
+
+
+def test_a_box_waits_for_the_first_image_of_an_rgb_camera_that_is_there(own_robot, frames, truth):
+    robot, thermal = own_robot(), {"thermal": frames[0]["thermal"][::2, ::2].copy()}
+    robot.plug("rgb", "thermal")
+    robot.says("rgb/image_raw has a publisher", lambda: robot.tick(thermal))
+    robot.settle(thermal)
+    assert "no usable image has come" in robot.init(truth[0]).message
+    robot.plug("thermal")
+    robot.says("no publisher", lambda: robot.tick(thermal))
+    assert robot.start(thermal, truth[0] / 2).image_width == 160
+
+
+def test_a_lone_thermal_camera_keeps_its_own_pixels(own_robot, tmp_path, frames):
+    homography = ((2, 0, 0), (0, 2, 0), (0, 0, 1))
+    (path := tmp_path / "c.yaml").write_text(Calibration((640, 360), (320, 180), homography).text())
+    robot = own_robot(calibration=path, rgb_topic="none")
+    robot.plug("thermal")
+    robot.settle({"thermal": frames[0]["thermal"]})
+    assert (robot.answer().image_width, robot.answer().header.frame_id) == (320, "thermal")

@@ -12,8 +12,10 @@ from rclpy.parameter import Parameter
 from robot import box_of, program
 
 from manet_ros import boxes
-from manet_ros.config import NodeSettings, describe
+from manet_ros.config import TOPICS, NodeSettings, describe
+from manet_ros.data import bags
 from manet_ros.data.cameras import open_camera
+from manet_ros.data.layouts import open_sequence
 
 
 def test_the_node_answers_as_the_library_does(robot, tracker, frames, truth):
@@ -119,11 +121,15 @@ def test_a_broken_installation_says_how_to_mend_it(tmp_path, module, fault, mess
     assert "Traceback" not in ended.stderr
 
 
-@pytest.mark.parametrize("as_bag", [False, True])
-def test_a_replay_starts_on_the_first_frame(robot, manet, frames, truth, tmp_path, as_bag):
+@pytest.mark.parametrize("kind", ["sequence", "bag", "late thermal"])
+def test_a_replay_starts_on_the_first_frame(robot, manet, frames, truth, tmp_path, kind):
     source, out = write_sequence(tmp_path / "walk", frames[:16], truth[:16]), tmp_path / "out.txt"
-    if as_bag:
+    if kind == "bag":
         manet("bag", source, source := tmp_path / "bag")
+    elif kind == "late thermal":
+        records, late = bags.sequence_records(open_sequence(source), 30), bags.FIRST_STAMP + 3e8
+        kept = (record for record in records if record.stream != "thermal" or record.time > late)
+        bags.write_bag(source := tmp_path / "bag", kept, TOPICS)
     robot.plug()
     settings = {"source": source, "out": out, "video": tmp_path / "out.mp4", "speed": 0.3}
     command = program("replay", namespace=robot.namespace, **settings)

@@ -19,12 +19,20 @@ from manet_ros.ros.clicks import EXPIRY
     ("topic", "clicks", "expected"),
     [
         ("camera/rgb/image_raw_mouse_left", [(10, 20), (40, 60)], [10, 20, 30, 40]),
+        ("camera/rgb/image_raw/compressed_mouse_left", [(10, 20), (40, 60)], [10, 20, 30, 40]),
         ("/foxglove/cursor/click", [(40, 20), (10, 60)], [10, 20, 30, 40]),
         ("manet/overlay_mouse_left", [(360, 60), (330, 20)], [10, 20, 30, 40]),
         ("manet/overlay_mouse_left", [(290, -3), (324, 40)], [290, 0, 30, 40]),
         ("manet/overlay_mouse_left", [(200, 99), None, (10, 20), (40, 60)], [10, 20, 30, 40]),
     ],
-    ids=["rqt", "Foxglove, reversed", "second picture", "edge", "a lone click expires"],
+    ids=[
+        "rqt",
+        "compressed",
+        "Foxglove, reversed",
+        "second picture",
+        "edge",
+        "a lone click expires",
+    ],
 )
 def test_two_clicks(robot, frames, truth, topic, clicks, expected):
     earlier = robot.start(frames[0], truth[0]).track_id
@@ -82,6 +90,9 @@ def test_the_bearing_steers_the_example_gimbal(robot):
         CameraInfo(width=640, height=480, k=np.array([500.0, 0, 320, 0, 500, 240, 0, 0, 1]))
     )
     robot.until(lambda: robot.step(images).has_bearing)
+    other = CameraInfo(width=640, height=480)
+    other.header.frame_id = "thermal"  # as when both cameras lie in one namespace
+    lens.publish(other)
     ray = robot.start(images, box).bearing
     assert math.atan2(ray.x, ray.z) == pytest.approx(0.197, abs=0.001) and ray.y == 0
     assert math.hypot(ray.x, ray.z) == pytest.approx(1)

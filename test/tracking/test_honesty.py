@@ -79,6 +79,14 @@ def test_a_camera_that_was_black_at_the_start_learns_the_target_once_it_sees(tra
     assert again.images.keys() == {"rgb"} and again.images["rgb"].any()
 
 
+def test_a_camera_that_takes_over_does_not_begin_on_background(tracker):
+    frames, truth = film([(20 + step, 150, 25, 60) for step in range(8)] + [AWAY] * 15)
+    shown = [{"rgb": f["rgb"]} for f in frames[:8]] + [
+        {"thermal": f["thermal"]} for f in frames[8:]
+    ]
+    assert State.TRACKING not in {target.state for target in follow(tracker, shown, truth[0])[8:]}
+
+
 def test_a_jerk_of_the_camera_is_followed(tracker):
     frames, truth = film([(80, 150, 12, 28)] * 8)
     frames[4:] = [{n: np.roll(image, -55, 1) for n, image in f.items()} for f in frames[4:]]
@@ -155,6 +163,16 @@ def test_a_camera_that_was_blind_takes_over_once_it_alone_sees(tracker):
     targets = follow(tracker, frames, truth[0])
     assert overlaps(targets, truth).min() > 0.5
     assert targets[-1].state is State.TRACKING and targets[-1].weights["rgb"] > 0.9
+
+
+def test_a_lepton_beside_a_60_hz_camera_carries_the_track_at_night(tracker):
+    frames, truth = film([(20 + step / 3, 150, 25, 60) for step in range(70)])
+    shown = [
+        {"rgb": texture(step, SIZE, 1) // 32, "thermal": frames[step - step % 7]["thermal"]}
+        for step in range(70)
+    ]
+    late = follow(tracker, shown, truth[0])[30:]
+    assert all(t.state is State.TRACKING and t.weights["thermal"] > 0 for t in late)
 
 
 def test_a_scene_that_stands_still_is_not_a_frozen_camera(tracker):

@@ -230,3 +230,5 @@ def test_validation_data_is_never_trained_on(manet, sequence):
 def test_a_misspelt_setting_is_named(manet, tmp_path):
     (config := tmp_path / "train.yaml").write_text("ga_epoch: 3\n")
     assert "no setting 'ga_epoch'" in manet("train", "--config", config, fails=True)
+    config.write_text("weights:\nvalidation:\ndata: nowhere\n")
+    assert "nowhere is not a folder" in manet("train", "--config", config, fails=True)
