@@ -11,7 +11,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.data.headers import box_columns, column_names
+from manet_ros.data.headers import box_columns, readings
 from manet_ros.files import read_text
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.IGNORECASE)
@@ -39,21 +39,27 @@ def read_rows(
 ) -> tuple[list[str], list[list[float]]]:
     """A file's column names, if it has any, and its rows of numbers.
 
-    The header is the line of `expected` names, even in a comment; else the last line of text.
+    The header is the line of `expected` names, or else the last line of text before the rows.
     Where the first row has text beside its numbers, as a file's name or a label, text is left out.
     """
     header: list[str] = []
+    remark: list[str] = []
     rows: list[list[str]] = []
     labelled = False
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         cells = _cells(line)
         numeric = [bool(_NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells]
         if not rows and (not cells or sum(numeric) * 2 < len(cells)):
-            if expected(names := column_names(line)) or (cells and not expected(header)):
-                header = names
+            named: list[str] = next(filter(expected, readings(line)), [])
+            if not cells:
+                remark = named or remark
+            elif named or not expected(header):
+                header = named or [cell.lower() for cell in cells]
             continue
         if not cells or (not rows and cells[:4] == _NUMBERED_COLUMNS):
             continue
+        if not rows and not expected(header) and len(remark) in (len(cells), sum(numeric)):
+            header = remark  # NumPy writes its header as a comment
         if not rows and not ragged and 4 <= sum(numeric) < len(cells):
             labelled = True
             # Columns that it names in another order must not be taken for x,y,w,h.

@@ -51,13 +51,6 @@ class Record:
             raise ValueError(f"a {self.kind} message is damaged") from error
 
 
-@dataclass(frozen=True)
-class Topic:
-    kind: str
-    rate: float
-    """Over the whole bag, and at least one a second."""
-
-
 @cache
 def _types() -> Typestore:
     return get_typestore(Stores.ROS2_JAZZY)
@@ -139,15 +132,11 @@ def files_of(path: Path) -> list[Path]:
     return list(path.iterdir()) if path.is_dir() else [path]
 
 
-def image_topics(path: Path) -> dict[str, Topic]:
-    """Those that have any messages."""
+def image_topics(path: Path) -> dict[str, str]:
+    """The type of each that has any messages."""
     with _open(path) as reader:
-        seconds = max(reader.duration, 1) / SECOND
-        return {
-            name: Topic(topic.msgtype, max((topic.msgcount - 1) / seconds, 1))
-            for name, topic in reader.topics.items()
-            if topic.msgtype in (IMAGE, COMPRESSED) and topic.msgcount
-        }
+        used = (c for c in reader.connections if c.msgcount)
+        return {c.topic: c.msgtype for c in used if c.msgtype in (IMAGE, COMPRESSED)}
 
 
 def bag_records(path: Path, topics: dict[str, str]) -> Iterator[Record]:

@@ -47,7 +47,9 @@ def images_in(folder: Path) -> list[Path]:
     """In natural order, but 1.25 before 1.3 if all are named by a float, such as a time."""
     images = [path for path in entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
     floats = {path: found for path in images if (found := _FLOAT_NAME.fullmatch(path.stem))}
-    if len(floats) == len(images):
+    # Within one whole number and with no leading zero, the digits are as likely to be a counter.
+    wholes = {int(float(found[2])) for found in floats.values()}
+    if len(floats) == len(images) and (len(wholes) > 1 or any(".0" in p.stem for p in images)):
         images.sort(key=lambda path: (floats[path][1].lower(), float(floats[path][2])))
     return images
 
@@ -151,7 +153,8 @@ def _image_folder(path: Path) -> ImageFolder:
 def open_camera(path: Path) -> Camera:
     if not path.exists():
         raise ValueError(f"{path} does not exist")
-    images = path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES
+    # A PNG or a WebP may be animated.
+    images = path.is_dir() or (path.suffix.lower() in IMAGE_SUFFIXES and len(Video(path)) == 1)
     camera: Camera = _image_folder(path) if images else Video(path)
     if not len(camera):
         raise ValueError(f"{path} holds no frames")

@@ -67,6 +67,22 @@ class PlainHistory:
         return list(self._shots)[max(after - 1, 0) : after + 1]
 
 
+class Standstill:
+    """Notices stamps that stand still, or count only whole seconds."""
+
+    def __init__(self) -> None:
+        self._stamp, self._since, self._repeats = math.nan, 0.0, 0
+        self._stands = self._last_stood = False
+
+    def at(self, stamp: float, arrival: float) -> bool:
+        self._repeats += 1
+        if stamp != self._stamp:
+            self._stamp, self._since, self._repeats = stamp, arrival, 0
+            self._last_stood = self._stands
+        self._stands = self._repeats > 2 and arrival - self._since > LONGEST_HOLD
+        return self._stands or self._last_stood
+
+
 class Stream:
     """What is known of one camera's timing."""
 
@@ -74,18 +90,13 @@ class Stream:
         self.newest: Shot | None = None
         self.arrivals: deque[float] = deque(maxlen=KEPT)
         self.intervals: deque[float] = deque(maxlen=5)
-        self.stamps: deque[float] = deque(maxlen=8)
+        self.standstill = Standstill()
         self.overtaken = 0  # by frames of the other camera, since its last
         self.unstamped = self.went_back = False
 
     @property
     def period(self) -> float:
         return median(self.intervals) if self.intervals else USUAL_PERIOD
-
-    @property
-    def stuck(self) -> bool:
-        """Whether its stamps stand still, or count only whole seconds."""
-        return len(self.stamps) == self.stamps.maxlen and len(set(self.stamps)) <= 2
 
     @property
     def patience(self) -> float:
@@ -133,8 +144,8 @@ class Pairer:
         stream = self.streams[camera]
         self._began = arrival if self._began is None else self._began
         stream.arrivals.append(arrival)
-        stream.stamps.append(stamp)
-        stream.unstamped = stamp <= 0 or stream.stuck or self._settings.pairing == "arrival"
+        stuck = self._settings.pairing != "stamps" and stream.standstill.at(stamp, arrival)
+        stream.unstamped = stamp <= 0 or stuck or self._settings.pairing == "arrival"
         shot = Shot(message, arrival if stream.unstamped else stamp, arrival)
         if stream.newest and shot.time < stream.newest.time:
             if stream.newest.time - shot.time < JUMP and not stream.went_back:

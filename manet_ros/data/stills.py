@@ -8,7 +8,7 @@ import numpy as np
 from manet_ros import boxes
 from manet_ros.data.annotations import read_rows
 from manet_ros.data.cameras import Camera, ImageFolder, images_in, read_image
-from manet_ros.data.layouts import camera_paths
+from manet_ros.data.layouts import camera_paths, find_truths
 from manet_ros.data.sequence import Sequence
 from manet_ros.imaging.frame import size_of
 
@@ -31,6 +31,9 @@ def _label_file(image: Path) -> Path | None:
 
 
 def is_stills(folder: Path, modalities: Iterable[str]) -> bool:
+    """Whether images here have label files, and are no sequence."""
+    if find_truths(folder)[1]:
+        return False
     cameras = _camera_folders(folder, modalities).values()
     return any(_label_file(image) for path in cameras for image in images_in(path))
 

@@ -65,7 +65,8 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[Array], None]]:
         nonlocal size
         if not writer.isOpened():
             size = size_of(picture)
-            if not writer.open(str(scratch), cv2.VideoWriter.fourcc(*"mp4v"), rate, size):
+            # MPEG-4's time base has no room for a third decimal of a high rate.
+            if not writer.open(str(scratch), cv2.VideoWriter.fourcc(*"mp4v"), round(rate, 2), size):
                 raise ValueError(f"OpenCV cannot write the {size[0]}x{size[1]} video {path}")
         # OpenCV silently drops a picture of another size.
         writer.write(cv2.cvtColor(cv2.resize(picture, size), cv2.COLOR_RGB2BGR))

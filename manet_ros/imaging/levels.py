@@ -32,12 +32,14 @@ def _bulk(ordered: Array) -> list[float]:
 
 
 def _without_outliers(ordered: Array, needed: list[float]) -> Array:
-    """Near the `needed` values, all counts. With none, only zeros can be told from a subject."""
+    """Without `needed` values to measure from, a fire cannot be told from the subject."""
     low, high = _bulk(ordered) or (0, 0)
     if not (reach := OUTLYING * (high - low)):
         return ordered
-    near = (ordered > min([low, *needed]) - reach) & (ordered < max([high, *needed]) + reach)
-    return np.asarray(ordered[near if needed else near | (ordered != 0)])
+    kept = ordered != 0
+    if needed:
+        kept &= (ordered > min(low, *needed) - reach) & (ordered < max(high, *needed) + reach)
+    return np.asarray(ordered[kept])
 
 
 def measure_levels(name: str, image: Array, target: Array | None, last: Levels | None) -> Levels:

@@ -61,6 +61,7 @@ class Cameras:
             folder, _, leaf = topic.removesuffix(COMPRESSED).rpartition("/")
             on_info = partial(self._on_info, name, "rect" in leaf)
             others.append(Follower(node, f"{folder}/camera_info", CameraInfo, on_info, "auto"))
+        self._infos_shared = len({follower.topic for follower in others}) < len(others)
         self._all = [*self.followers.values(), *others]
         every(node, CHECK_PERIOD, self._check)
         every(node, RELEASE_PERIOD, lambda: self.pairer.release(time.monotonic()))
@@ -95,7 +96,7 @@ class Cameras:
         self.pairer.add(name, message, nanoseconds(message.header.stamp) / SECOND, time.monotonic())
 
     def _on_info(self, name: str, rectified: bool, info: CameraInfo) -> None:
-        # Cameras that lie side by side in one namespace share this topic.
         owner = info.header.frame_id
-        if owner == self.frame_ids.get(name) or owner not in self.frame_ids.values():
+        another = owner != self.frame_ids.get(name) and owner in self.frame_ids.values()
+        if not (another and self._infos_shared):
             self.lenses[name] = Lens.of(info, rectified)

@@ -1,6 +1,7 @@
 """The training data as domains, each with an FC6 of its own, and the order they are visited in."""
 
 import hashlib
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -10,7 +11,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.data.layouts import find_truths, open_dataset
+from manet_ros.data.layouts import open_dataset
 from manet_ros.data.sequence import Sequence
 from manet_ros.data.stills import is_stills, open_stills
 
@@ -20,11 +21,10 @@ def usable_frames(sequence: Sequence) -> Array:
     return np.flatnonzero(boxes.has_area(truth) & (truth[:, 2:] >= boxes.MIN_SIDE).all(axis=1))
 
 
-def _refuse_inner_stills(path: Path, modalities: tuple[str, ...]) -> None:
-    """They would be passed over in silence."""
+def _point_out_inner_stills(path: Path, modalities: tuple[str, ...]) -> None:
     for inner in sorted([*path.glob("*/"), *path.glob("*/images/"), *path.glob("images/*/")]):
-        if inner.is_dir() and not find_truths(inner)[1] and is_stills(inner, modalities):
-            raise ValueError(f"{inner} holds stills; name each such folder itself with --data")
+        if inner.is_dir() and is_stills(inner, modalities):
+            logging.getLogger(__name__).warning("%s holds stills; to use them, name it too", inner)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Domains:
             if path.is_dir() and is_stills(path, modalities):
                 still_groups.append(open_stills(path, modalities))
             else:
-                _refuse_inner_stills(path, modalities)
+                _point_out_inner_stills(path, modalities)
                 sequence_groups.append(open_dataset(path, modalities))
         domains = cls(sequence_groups, list(filter(None, still_groups)), stills)
         if not len(domains):

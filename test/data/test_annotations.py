@@ -30,6 +30,12 @@ SAVED = {
     "a row of units": "tl_x,tl_y,br_x,br_y\npx,px,px,px\n10.5,20,40.5,60\n11,21.25,42,62.25",
     "a remark": "# format: x1,y1,x2,y2 in pixels\n10.5,20,40.5,60\n11,21.25,42,62.25",
     "an unnamed label": "# x y w h\n10.5 20 30 40 car\n11 21.25 31 41 car",
+    "a remark on the header": "x1 y1\tx2 y2, # corners\n10.5 20 40.5 60\n11 21.25 42 62.25",
+    "a remark on the source": "x,y,w,h\n# format: x1,y1,x2,y2\n10.5,20,30,40\n11,21.25,31,41",
+    "a remark in prose": "# each row is x y w h\na.jpg 10.5 20 30 40\nb.jpg 11 21.25 31 41",
+    "a marked box": "width,height,bbox_x,bbox_y,bbox_width,bbox_height\n"
+    "640,480,10.5,20,30,40\n640,480,11,21.25,31,41",
+    "a spare corner": "x,y,width,height,x1,y1\n10.5,20,30,40,40,60\n11,21.25,31,41,42,62",
     "MOT": "frame,id,bb_left,bb_top,bb_width,bb_height,conf,vis\n"
     "1,1,10.5,20,30,40,1,1\n2,1,11,21.25,31,41,1,1",
     "spreadsheet": "sep=;\n10.5;20;30;40\n;;;\n11;21.25;31;41",

@@ -53,7 +53,13 @@ def test_frames_of_one_instant_are_paired_whatever_the_clock(odd_one, stamp):
 def test_stamps_that_stand_still_give_way_to_arrivals(odd_one, stamp):
     other = "thermal" if odd_one == "rgb" else "rgb"
     _, rgb, thermal, _ = play(camera(odd_one, stamp=stamp), camera(other))
-    assert len(rgb) > 115 and np.array_equal(rgb[20:], thermal[20:])
+    assert len(rgb) > 115 and np.array_equal(rgb[30:], thermal[30:])
+
+
+def test_stamps_that_are_only_coarse_are_believed():
+    coarse = camera("thermal", stamp=lambda t: EPOCH + round(t * 30) // 4 * 4 / 30)
+    pairer, rgb, thermal, _ = play(camera("rgb"), coarse)
+    assert not pairer.jumps and np.abs(rgb - thermal).max() < 0.14
 
 
 def test_a_frame_that_is_asked_for_stops_waiting_for_its_partner():

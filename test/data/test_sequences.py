@@ -41,6 +41,12 @@ def test_a_video_is_counted_and_sought_exactly(tmp_path):
     ]
 
 
+def test_a_video_can_have_a_measured_rate(tmp_path):
+    with video_writer(path := tmp_path / "fast.mp4", 89.837) as write:
+        write(np.zeros((48, 64, 3), np.uint8))
+    assert open_camera(path).rate == pytest.approx(89.837, abs=0.01)
+
+
 def test_links_to_a_video_count_it_once_until_it_changes(tmp_path, monkeypatch):
     def record(length):
         with video_writer(tmp_path / "video.mp4", 25) as write:
@@ -83,9 +89,10 @@ def test_sixteen_bits_survive_in_a_video_even_for_training(tmp_path):
         ["7.5000000", "7.40000000", "7.300000000", "8.0"],
         ["clip1.01", "clip1.02", "clip1.10", "clip1.100"],
         ["t0.0", "t0.125", "t0.25", "t0.5"],
+        ["v1.1", "v1.3", "v1.11"],
         ["2026.05.07_frame.2", "2026.05.07_frame.11"],
     ],
-    ids=["floats", "seconds and nanoseconds", "a counter", "eighths", "a date"],
+    ids=["floats", "seconds and nanoseconds", "a counter", "eighths", "an odd counter", "a date"],
 )
 def test_frames_with_a_point_in_their_names_keep_their_order(tmp_path, stems):
     for stem in stems:
@@ -124,7 +131,7 @@ def test_stills_have_boxes_and_polygons(tmp_path):
 
 
 @pytest.mark.parametrize("layout", ["{}/train", "train/{}"])
-def test_stills_as_yolos_tools_export_them(tmp_path, layout):
+def test_stills_as_yolos_tools_export_them(tmp_path, caplog, layout):
     images, labels = (tmp_path / layout.format(kind) for kind in ("images", "labels"))
     write_image(images / "a.jpg", np.zeros((100, 200), np.uint8))
     labels.mkdir(parents=True)
@@ -132,8 +139,9 @@ def test_stills_as_yolos_tools_export_them(tmp_path, layout):
     (still,) = Domains.open((str(images),), ("thermal",), 1).stills
     assert still.first_box == pytest.approx([0, 0, 100, 80], abs=0.1)
     assert still.cameras.keys() == {"thermal"}
-    with pytest.raises(ValueError, match=f"{images} holds stills"):
+    with pytest.raises(ValueError, match="no sequence folders"):
         Domains.open((str(tmp_path),), ("thermal",), 1)
+    assert f"{images} holds stills" in caplog.text
 
 
 def test_real_layouts(data):

@@ -6,6 +6,7 @@ import pytest
 from manet_ros.msg import Target
 from messages import BARS, COLOUR_ENCODINGS, encoded, image_fields, shows_bars, thermal_forms
 from robot import box_of, panels
+from sensor_msgs.msg import CameraInfo, Image
 
 from manet_ros import boxes
 from manet_ros.data.bags import image_record
@@ -225,15 +226,23 @@ def test_overrides_and_a_calibration(own_robot, tmp_path, frames, truth):
         assert (last.thermal_weight > 0.2) == thermal_sees
 
 
-def test_a_box_waits_for_the_first_image_of_an_rgb_camera_that_is_there(own_robot, frames, truth):
-    robot, thermal = own_robot(), {"thermal": frames[0]["thermal"][::2, ::2].copy()}
-    robot.plug("rgb", "thermal")
-    robot.says("rgb/image_raw has a publisher", lambda: robot.tick(thermal))
-    robot.settle(thermal)
-    assert "no usable image has come" in robot.init(truth[0]).message
-    robot.plug("thermal")
-    robot.says("no publisher", lambda: robot.tick(thermal))
+def test_two_cameras_in_one_namespace_of_which_rgb_begins_late(own_robot, frames, truth):
+    topics = {f"{name}_topic": f"duo/{name}" for name in ("rgb", "thermal")}
+    robot, thermal = own_robot(**topics), {"thermal": frames[0]["thermal"][::2, ::2].copy()}
+    robot.cameras = {"thermal": robot.publisher(Image, "duo/thermal")}
     assert robot.start(thermal, truth[0] / 2).image_width == 160
+    robot.cameras["rgb"] = robot.publisher(Image, "duo/rgb")
+    robot.says("duo/rgb has a publisher", lambda: robot.tick(thermal))
+    assert "no usable image has come" in robot.init(truth[0]).message
+
+    robot.start(frames[0], truth[0])
+    infos = robot.publisher(CameraInfo, "duo/camera_info")
+    for frame_id, focal in [("rgb", 500.0), ("thermal", 0.0)]:  # the second is not calibrated
+        info = CameraInfo(width=320, height=180, k=np.diag([focal, focal, 1]).ravel())
+        info.header.frame_id = frame_id
+        infos.publish(info)
+    robot.spin(0.3)
+    assert robot.step(frames[1]).has_bearing
 
 
 def test_a_lone_thermal_camera_keeps_its_own_pixels(own_robot, tmp_path, frames):

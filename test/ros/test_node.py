@@ -121,12 +121,10 @@ def test_a_broken_installation_says_how_to_mend_it(tmp_path, module, fault, mess
     assert "Traceback" not in ended.stderr
 
 
-@pytest.mark.parametrize("kind", ["sequence", "bag", "late thermal"])
-def test_a_replay_starts_on_the_first_frame(robot, manet, frames, truth, tmp_path, kind):
+@pytest.mark.parametrize("kind", ["sequence", "bag with late thermal"])
+def test_a_replay_starts_on_the_first_frame(robot, frames, truth, tmp_path, kind):
     source, out = write_sequence(tmp_path / "walk", frames[:16], truth[:16]), tmp_path / "out.txt"
-    if kind == "bag":
-        manet("bag", source, source := tmp_path / "bag")
-    elif kind == "late thermal":
+    if kind != "sequence":
         records, late = bags.sequence_records(open_sequence(source), 30), bags.FIRST_STAMP + 3e8
         kept = (record for record in records if record.stream != "thermal" or record.time > late)
         bags.write_bag(source := tmp_path / "bag", kept, TOPICS)

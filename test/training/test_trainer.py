@@ -89,12 +89,12 @@ def test_the_paper_preset_learns_from_a_random_start_and_tracks(
 
 
 @pytest.mark.parametrize(
-    ("start", "stage", "learned"),
-    [("imagenet", "head", {"head"}), ("mobilenet", "joint", {"head", "generality"})],
+    ("start", "stage", "batches", "learned"),
+    [("imagenet", "head", 90, {"head"}), ("mobilenet", "joint", 140, {"head", "generality"})],
 )
-def test_a_head_learns_from_nothing(manet, material, tmp_path, start, stage, learned):
+def test_a_head_learns_from_nothing(manet, material, tmp_path, start, stage, batches, learned):
     options = ["--ga-epochs", 0, "--ma-epochs", 0, "--head-batches", 0, "--head-conv-rate", 0]
-    options += [f"--{stage}-batches", 140, f"--{stage}-rate", 0.004, "--weights", start]
+    options += [f"--{stage}-batches", batches, f"--{stage}-rate", 0.004, "--weights", start]
     manet("train", "--data", *material, "--out", tmp_path, *SMALL, *options)
     logged = EventAccumulator(str(tmp_path / "logs")).Reload().Scalars(f"{stage}/loss")
     assert sum(e.value for e in logged[-10:]) < 0.8 * sum(e.value for e in logged[:10])
