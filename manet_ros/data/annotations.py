@@ -4,7 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Callable
-from itertools import compress
+from itertools import chain, compress, filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,8 @@ from manet_ros.boxes import Array
 from manet_ros.data.headers import box_columns, readings
 from manet_ros.files import read_text
 
+Expected = Callable[[list[str]], object]
+"""Whether these are the names of columns that a reader knows."""
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan)", re.IGNORECASE)
 _MISSING = {"na", "n/a", "#n/a", "null", "none"}
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #DIV/0!
@@ -34,32 +36,38 @@ def _cells(line: str) -> list[str]:
     return ["nan" if cell.lower() in _MISSING else cell for cell in cells if cell]
 
 
+def _header(lines: list[str], counts: tuple[int, int], expected: Expected) -> list[str]:
+    """From the lines before the rows: the `expected` names, or else the last line of text.
+
+    NumPy writes its header as a comment, so one counts too if it has a row's number of names.
+    """
+    text, comments = list(filter(_cells, lines)), filterfalse(_cells, lines)
+    remarks = (names for line in comments for names in readings(line) if len(names) in counts)
+    last = [cell.lower() for cell in _cells(text[-1])] if text else []
+    return next(filter(expected, chain(*map(readings, text), remarks)), last)
+
+
 def read_rows(
-    path: Path, ragged: bool = False, expected: Callable[[list[str]], object] = box_columns
+    path: Path, ragged: bool = False, expected: Expected = box_columns
 ) -> tuple[list[str], list[list[float]]]:
     """A file's column names, if it has any, and its rows of numbers.
 
-    The header is the line of `expected` names, or else the last line of text before the rows.
     Where the first row has text beside its numbers, as a file's name or a label, text is left out.
     """
+    before: list[str] = []
     header: list[str] = []
-    remark: list[str] = []
     rows: list[list[str]] = []
     labelled = False
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         cells = _cells(line)
         numeric = [bool(_NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells]
         if not rows and (not cells or sum(numeric) * 2 < len(cells)):
-            named: list[str] = next(filter(expected, readings(line)), [])
-            if not cells:
-                remark = named or remark
-            elif named or not expected(header):
-                header = named or [cell.lower() for cell in cells]
+            before.append(line)
             continue
         if not cells or (not rows and cells[:4] == _NUMBERED_COLUMNS):
             continue
-        if not rows and not expected(header) and len(remark) in (len(cells), sum(numeric)):
-            header = remark  # NumPy writes its header as a comment
+        if not rows:
+            header = _header(before, (len(cells), sum(numeric)), expected)
         if not rows and not ragged and 4 <= sum(numeric) < len(cells):
             labelled = True
             # Columns that it names in another order must not be taken for x,y,w,h.
@@ -86,9 +94,7 @@ def read_rows(
     return header, [[float(cell.replace(",", ".")) for cell in row] for row in rows]
 
 
-def read_table(
-    path: Path, expected: Callable[[list[str]], object] = box_columns
-) -> tuple[list[str], Array]:
+def read_table(path: Path, expected: Expected = box_columns) -> tuple[list[str], Array]:
     header, rows = read_rows(path, expected=expected)
     return header, np.array(rows, ndmin=2)
 

@@ -162,10 +162,9 @@ class HeadProposer:
         settings, frame = self._settings, view.frame
         self._colours.learn(frame, box)
         dawned = self._sight.dawned(frame)
-        if new := {
-            c: i for c, i in frame.images.items() if c in dawned or c not in self._templates
-        }:
-            self._start(self._encoder.look(replace(frame, images=new), box), box)
+        if new := [name for name in frame.images if name in dawned or name not in self._templates]:
+            theirs = replace(frame, images={name: frame.images[name] for name in new})
+            self._start(self._encoder.look(theirs, box), box)
         self._template_age += 1
         soon = clear and self._template_age >= settings.clear_interval
         if soon or self._template_age >= settings.template_interval:
