@@ -67,7 +67,7 @@ def _run_trackers(args: argparse.Namespace, out: Path) -> dict[str, list[Path]]:
         running.check_start(sequence, modalities)
     for folder, options in reversed(plan.items()):
         running.claim(folder, options, manet_ros.Tracker.from_options(options), args.frames)
-        running.check_kept(folder, sequences, tracker.rig)
+    running.check_kept(list(plan), sequences, tracker.rig)
     for folder, options in plan.items():
         running.run_missing(manet_ros.Tracker.from_options(options), sequences, folder, args.frames)
     return folders

@@ -43,9 +43,9 @@ def find_topics(path: Path, settings: StreamSettings) -> dict[str, str]:
     if len(set(found.values())) < max(len(found), 1):
         raise ValueError(f"{path} has no image topic for each camera: {', '.join(sorted(offered))}")
     unused = offered - {name for t in found.values() for name in (t, t.removesuffix("/compressed"))}
-    for camera in camera_topics(settings).keys() - found.keys() if unused else ():
+    if unused and (missing := camera_topics(settings).keys() - found.keys()):
         logging.getLogger(__name__).warning(
-            "%s: no %s camera is used; if it is %s, name its topic", path, camera, min(unused)
+            "%s: no %s camera is used; if it is %s, name its topic", path, min(missing), min(unused)
         )
     return found
 

@@ -65,11 +65,14 @@ def claim(folder: Path, options: TrackerOptions, tracker: "Tracker", limit: int 
         scratch.write_text(json.dumps({"run": run, "options": asdict(options)}, indent=2))
 
 
-def check_kept(folder: Path, sequences: list[Sequence], rig: Rig) -> None:
+def check_kept(folders: list[Path], sequences: list[Sequence], rig: Rig) -> None:
     """Refuse to resume from a result that began on another box than today's truth does."""
     for sequence in sequences:
-        if (path := folder / f"{sequence.name}.txt").exists():
-            first = boxes.first_box(sequence.first_box, rig.frame(next(sequence.frames())).size)
+        kept = [path for folder in folders if (path := folder / f"{sequence.name}.txt").exists()]
+        if not kept:
+            continue
+        first = boxes.first_box(sequence.first_box, rig.frame(next(sequence.frames())).size)
+        for path in kept:
             if not np.allclose(read_boxes(path)[0], first, atol=0.01):
                 raise ValueError(f"{path} began on another first box; delete it to track anew")
 
