@@ -58,9 +58,10 @@ def has_area(boxes: Array) -> Array:
 
 
 def intersection(a: Array, b: Array) -> Array:
-    start = np.maximum(a[..., :2], b[..., :2])
-    end = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
-    return np.concatenate([start, np.maximum(end - start, 0)], axis=-1)
+    a_end, b_end = a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]
+    start, end = np.maximum(a[..., :2], b[..., :2]), np.minimum(a_end, b_end)
+    sides = np.maximum(end - start, 0)
+    return np.concatenate([start, sides], axis=-1)
 
 
 def overlap(a: Array, b: Array) -> Array:
@@ -97,8 +98,10 @@ def rescale(boxes: Array, old: Size, new: Size) -> Array:
 
 def keep_in_image(boxes: Array, size: Size) -> Array:
     """Boxes no larger than the image, whose centres lie in it."""
-    centres = np.minimum(np.maximum(centre(boxes), 0), size)  # several times quicker than clip
-    return from_centre(centres, np.minimum(np.maximum(boxes[..., 2:], MIN_SIDE), size))
+    # Several times quicker than clip.
+    centres, sides = np.maximum(centre(boxes), 0), np.maximum(boxes[..., 2:], MIN_SIDE)
+    centres, sides = np.minimum(centres, size), np.minimum(sides, size)
+    return from_centre(centres, sides)
 
 
 def first_box(values: Any, size: Size) -> Array:

@@ -15,7 +15,7 @@ once() {
 }
 
 install() {
-    python -m pip install --quiet --constraint "$venv/constraints.txt" "$@"
+    python -m pip install --quiet --no-compile --constraint "$venv/constraints.txt" "$@"
 }
 
 install_package() {

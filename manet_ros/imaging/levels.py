@@ -1,5 +1,7 @@
 """Scaling 16-bit and float images, whose scene fills a small part of their range, to 8 bits."""
 
+import math
+
 import numpy as np
 
 from manet_ros.boxes import Array
@@ -50,8 +52,9 @@ def measure_levels(name: str, image: Array, target: Array | None, last: Levels |
     # Levels that miss the scene altogether (after a recalibration, say) are not worth keeping.
     kept = list(last) if last and last[0] < scene[len(scene) // 2] < last[1] else []
     if target is not None:
-        left, top = np.maximum(target[:2], 0).astype(int)
-        right, bottom = np.maximum(np.ceil(target[:2] + target[2:]), 0).astype(int)
+        x, y, width, height = target.tolist()
+        left, top = int(max(x, 0)), int(max(y, 0))
+        right, bottom = max(math.ceil(x + width), 0), max(math.ceil(y + height), 0)
         own = _bulk(_sorted_sample(image[top:bottom, left:right]))
     # The last levels still hold a target that is hidden now.
     scene = _without_outliers(scene, [] if target is None else own + kept)

@@ -45,8 +45,9 @@ def lift(rng: np.random.Generator, crop: Array, box: Array) -> Array:
             centre + np.eye(2)[rng.integers(2)] * size * np.sign(len(crop) / 2 - centre)
         )
     else:
-        edges = np.linspace(content[0], content[-1], size[1])
-        filling = (edges + np.linspace(content[:, 0], content[:, -1], size[0], axis=1)) / 2
+        down = np.linspace(content[0], content[-1], size[1])
+        across = np.linspace(content[:, 0], content[:, -1], size[0], axis=1)
+        filling = (down + across) / 2
     paste(crop, np.dstack([filling.astype(np.uint8), alpha]), area)
     return np.dstack([content, alpha])
 

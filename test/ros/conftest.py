@@ -12,6 +12,11 @@ def pytest_pycollect_makemodule(parent, module_path):
         return WithoutRos.from_parent(parent, path=module_path)
 
 
+def pytest_itemcollected(item):
+    """One process runs them all: they share a node, and Foxglove's topic has no namespace."""
+    item.add_marker(pytest.mark.xdist_group("ros"))
+
+
 class WithoutRos(pytest.File):
     def collect(self):
         pytest.skip("ROS 2 is not sourced; scripts/test sets it up")
