@@ -13,6 +13,7 @@ import yaml
 
 MAX_TEXT_BYTES = 64 * 2**20
 SCRATCH_PREFIX = ".partial-"
+STANDARD_OUTPUT = 1
 
 
 def read_text(path: Path) -> str:
@@ -41,6 +42,13 @@ def replacing(path: Path) -> Iterator[Path]:
         raise ValueError(f"{path} is a folder; name a file")
     if path.exists() and not path.is_file():  # a pipe or a device must stay one
         yield path
+        return
+    if path == Path("/dev/stdout"):
+        # The shell has opened it, perhaps to append to it.
+        with tempfile.NamedTemporaryFile(suffix=path.suffix) as whole:
+            yield Path(whole.name)
+            with open(STANDARD_OUTPUT, "wb", closefd=False) as output:
+                shutil.copyfileobj(whole, output)
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)

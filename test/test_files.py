@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from manet_ros.files import MAX_TEXT_BYTES, protect, read_text, replacing
@@ -18,6 +21,15 @@ def test_a_link_stays_a_link(tmp_path):
     with replacing(link) as scratch:
         scratch.write_text("new")
     assert link.is_symlink() and real.read_text() == "new"
+
+
+def test_standard_output_is_appended_to_if_it_was_opened_so(tmp_path):
+    code = "from manet_ros.files import *\nwith replacing(Path('/dev/stdout')) as scratch:"
+    (path := tmp_path / "all.txt").write_text("earlier, ")
+    with path.open("a") as output:
+        command = [sys.executable, "-c", f"{code} scratch.write_text('new')"]
+        subprocess.run(command, stdout=output, check=True)
+    assert path.read_text() == "earlier, new"
 
 
 def test_an_input_is_protected_under_any_name(tmp_path):

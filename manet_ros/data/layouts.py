@@ -1,12 +1,14 @@
 """Finding cameras and truth in the folders of GTOT, RGBT234, LasHeR, OTB and users' own."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from manet_ros.config import MODALITIES
 from manet_ros.data.annotations import read_boxes
-from manet_ros.data.cameras import VIDEO_SUFFIXES, entries, images_in, open_camera
+from manet_ros.data.cameras import VIDEO_SUFFIXES, Camera, entries, images_in, open_camera
 from manet_ros.data.sequence import Sequence
 
 CAMERA_NAMES = {
@@ -45,10 +47,25 @@ def find_truths(folder: Path) -> tuple[str, list[Path]]:
     return "plain", []
 
 
+def _open_each(paths: dict[str, Path]) -> dict[str, Camera]:
+    """Frames are paired by their order, so say where their names disagree with it."""
+    cameras = {modality: open_camera(path) for modality, path in paths.items()}
+    numbered = ({file.stem: n for n, file in enumerate(c.files)} for c in cameras.values())
+    for one, other in pairwise(numbered):
+        shifts = {name: other[name] - number for name, number in one.items() if name in other}
+        # One shift throughout is only another way of counting.
+        if odd := [name for before, name in pairwise(shifts) if shifts[name] != shifts[before]]:
+            logging.getLogger(__name__).warning(
+                "%s: a camera lacks a frame before %s, so the pairs are out of step",
+                next(iter(paths.values())).parent,
+                odd[0],
+            )
+    return cameras
+
+
 def open_cameras(paths: dict[str, Path]) -> Sequence:
     """A sequence without truth, from a video or a folder of images per modality."""
-    cameras = {modality: open_camera(path) for modality, path in paths.items()}
-    return Sequence(next(iter(paths.values())), cameras)
+    return Sequence(next(iter(paths.values())), _open_each(paths))
 
 
 def open_sequence(path: Path, modalities: Iterable[str] = MODALITIES) -> Sequence:
@@ -62,7 +79,7 @@ def open_sequence(path: Path, modalities: Iterable[str] = MODALITIES) -> Sequenc
             f"{path} is not a sequence: it has no v/ and i/, visible/ and infrared/, img/, "
             "video.mp4 or images"
         )
-    cameras = {modality: open_camera(camera) for modality, camera in paths.items()}
+    cameras = _open_each(paths)
     truths = {file: read_boxes(file, two_corners=layout == "gtot") for file in truth_paths}
     return Sequence(path, cameras, truths, layout)
 

@@ -1,5 +1,6 @@
 """Labelled stills: each object of each image is a sequence of one frame."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -41,10 +42,17 @@ def is_stills(folder: Path, modalities: Iterable[str]) -> bool:
 def open_stills(folder: Path, modalities: Iterable[str]) -> list[Sequence]:
     """Images of one name belong together; labels are YOLO's boxes or polygons."""
     by_name: dict[str, dict[str, Path]] = {}
-    for modality, path in _camera_folders(folder, modalities).items():
+    folders = _camera_folders(folder, modalities)
+    for modality, path in folders.items():
         for image in images_in(path):
             by_name.setdefault(image.stem, {})[modality] = image
-    return [sequence for images in by_name.values() for sequence in _objects(images)]
+    stills = [sequence for images in by_name.values() for sequence in _objects(images)]
+    for modality in folders.keys() - {name for still in stills for name in still.cameras}:
+        logging.getLogger(__name__).warning(
+            "%s is not used: no image in it has the name of a label file with an object",
+            folders[modality],
+        )
+    return stills
 
 
 def _objects(images: dict[str, Path]) -> list[Sequence]:

@@ -100,6 +100,16 @@ class Domains:
         stills = count + rng.choice(len(self.stills), self.epoch_length - count, replace=False)
         return int(rng.permutation(np.concatenate([np.arange(count), stills]))[place])
 
+    def pictures_fingerprint(self) -> str:
+        """Of each file's size and how each camera's first begins: reading all takes too long."""
+        digest = hashlib.sha256()
+        for sequence in (*self.sequences, *self.stills):
+            for files in (camera.files for camera in sequence.cameras.values()):
+                digest.update(repr([file.stat().st_size for file in files]).encode())
+                with files[0].open("rb") as first:
+                    digest.update(first.read(2**16))
+        return digest.hexdigest()
+
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for sequence in (*self.sequences, *self.stills):

@@ -86,6 +86,7 @@ class Run:
         tensors, header = read_tensors(path)
         # A setting that is newer than the file had its default.
         recipe = asdict(TrainSettings()) | IN_FULL | (header or {}).get("training", {})
+        recipe.setdefault("pictures", self._recipe["pictures"])  # earlier releases noted none
         if self.model("start").exists():  # fingerprints differ between releases
             recipe["weights"] = self._start_fingerprint
         changed = [name for name, value in self._recipe.items() if recipe.get(name) != value]

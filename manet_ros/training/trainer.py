@@ -53,6 +53,7 @@ class Trainer:
         self._run = Run(
             settings,
             data=self._domains.fingerprint(),
+            pictures=self._domains.pictures_fingerprint(),
             weights=self._network.fingerprint(),
             processes=process.count,
         )

@@ -22,6 +22,16 @@ def test_each_layout_gives_back_what_was_written(tmp_path, frames, truth, layout
         assert all(np.array_equal(image, written[name]) for name, image in read.items())
 
 
+def test_cameras_that_lack_different_frames_are_remarked_on(sequence, caplog):
+    (sequence / "visible/1.png").rename(sequence / "visible/9.png")
+    open_sequence(sequence)
+    assert not caplog.text  # they only count from another number
+    for name in ("visible/4.png", "infrared/7.png"):
+        (sequence / name).unlink()
+    open_sequence(sequence)
+    assert "lacks a frame before 5" in caplog.text
+
+
 def test_letter_case_does_not_matter(sequence):
     for path in list(sequence.iterdir()):
         path.rename(path.with_name(path.name.upper()))
@@ -142,6 +152,14 @@ def test_stills_as_yolos_tools_export_them(tmp_path, caplog, layout):
     with pytest.raises(ValueError, match="no sequence folders"):
         Domains.open((str(tmp_path),), ("thermal",), 1)
     assert f"{images} holds stills" in caplog.text
+
+
+def test_stills_of_a_camera_with_other_names_are_remarked_on(tmp_path, caplog):
+    for name in ("visible/a.jpg", "infrared/a_ir.jpg"):
+        write_image(tmp_path / name, np.zeros((100, 200), np.uint8))
+    (tmp_path / "visible/a.txt").write_text("0 .5 .5 .2 .4")
+    (still,) = open_stills(tmp_path, ["rgb", "thermal"])
+    assert still.cameras.keys() == {"rgb"} and "infrared is not used" in caplog.text
 
 
 def test_real_layouts(data):

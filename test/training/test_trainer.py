@@ -156,10 +156,17 @@ def test_a_run_of_an_earlier_release_resumes(manet, material, tmp_path):
     (tmp_path / "model.safetensors").unlink()
     for path in [*tmp_path.glob("*.safetensors"), tmp_path / "resume.state"]:
         tensors, header = read_tensors(path)
-        older = {k: v for k, v in header["training"].items() if not k.startswith("joint")}
+        older = {k: v for k, v in header["training"].items() if not k.startswith(("joint", "pic"))}
         write_tensors(path, tensors, header | {"training": older | {"weights": "another digest"}})
     manet(*command, "--weights", tmp_path / "start.safetensors")
     assert not changed(finished, weights(tmp_path / "model.safetensors"))
+
+
+def test_other_pictures_under_the_same_labels_are_other_data(manet, sequence, tmp_path):
+    command = ["train", "--data", sequence, "--out", tmp_path / "run", *SMALL, "--head-batches", 1]
+    manet(*command)
+    write_image(sequence / "infrared/5.png", texture(0, (320, 180)))
+    assert "differs in pictures" in manet(*command, fails=True)
 
 
 def test_two_processes_share_the_work(material, tmp_path):
