@@ -12,30 +12,35 @@ WARM_UP_CALLS = 2
 
 
 class Graphed:
-    """Takes and gives arrays, which travel through pinned memory."""
+    """Takes and gives arrays. The graph itself fetches and delivers them, in pinned memory."""
 
     def __init__(
         self, function: Callable[..., list[Tensor]], examples: list[Array], device: torch.device
     ) -> None:
-        self._device = device
-        self._inputs = [torch.from_numpy(example).to(device) for example in examples]
-        self._graph = torch.cuda.CUDAGraph()
-        with torch.cuda.device(device):
-            side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
-                for _ in range(WARM_UP_CALLS):
-                    function(*self._inputs)
+        inputs = [torch.from_numpy(example).pin_memory() for example in examples]
+
+        def compute() -> list[Tensor]:
+            return function(*(each.to(device, non_blocking=True) for each in inputs))
+
+        self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
+        self._stream.wait_stream(torch.cuda.current_stream(device))
+        with torch.cuda.device(device), torch.cuda.stream(self._stream):
+            for _ in range(WARM_UP_CALLS):
+                outputs = [each.cpu().pin_memory() for each in compute()]
             # The caller's other threads may go on using the GPU meanwhile.
-            with torch.cuda.graph(self._graph, stream=side, capture_error_mode="thread_local"):
-                self._outputs = function(*self._inputs)
+            with torch.cuda.graph(
+                self._graph, stream=self._stream, capture_error_mode="thread_local"
+            ):
+                for output, computed in zip(outputs, compute(), strict=True):
+                    output.copy_(computed, non_blocking=True)
+        self._function = function  # the graph reads its weights
+        self._inputs = [each.numpy() for each in inputs]
+        self._outputs = [each.numpy() for each in outputs]
 
     def __call__(self, *inputs: Array) -> list[Array]:
-        with torch.cuda.device(self._device):
-            for fixed, given in zip(self._inputs, inputs, strict=True):
-                fixed.copy_(torch.from_numpy(given).pin_memory(), non_blocking=True)
+        for fixed, given in zip(self._inputs, inputs, strict=True):
+            fixed[...] = given
+        with torch.cuda.stream(self._stream):
             self._graph.replay()
-            *first, last = self._outputs
-            outputs = [output.to("cpu", non_blocking=True) for output in first]
-            outputs.append(last.cpu())  # the one wait, by which the others have arrived too
-        return [output.numpy() for output in outputs]
+        self._stream.synchronize()
+        return [output.copy() for output in self._outputs]
