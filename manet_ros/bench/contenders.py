@@ -12,6 +12,7 @@ from manet_ros.boxes import Array
 from manet_ros.config import TrackerOptions
 from manet_ros.imaging.frame import Images
 from manet_ros.imaging.rig import plain_frame
+from manet_ros.startup import import_torch
 
 HAS_CSRT = hasattr(cv2, "TrackerCSRT_create")
 
@@ -30,8 +31,7 @@ class Contender:
 
 
 def manet(options: TrackerOptions, threads: int | None = None) -> Contender:
-    import torch  # here, so that a baseline's memory does not include it
-
+    torch = import_torch()  # here, so that a baseline's memory does not include it
     if threads:
         torch.set_num_threads(threads)
         cv2.setNumThreads(threads)

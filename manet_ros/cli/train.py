@@ -7,6 +7,7 @@ from typing import Any
 from manet_ros.cli.options import add_settings, settings_from
 from manet_ros.config import TrainSettings, describe
 from manet_ros.files import read_yaml
+from manet_ros.startup import import_torch
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 def run(args: argparse.Namespace) -> None:
     settings = settings_from(args, TrainSettings, _read_config(args.config) if args.config else {})
-
+    import_torch()
     from manet_ros.training.trainer import train
 
     train(settings)

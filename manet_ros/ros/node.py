@@ -6,12 +6,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 import cv2
-import torch
 from builtin_interfaces.msg import Time
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+import manet_ros
 from manet_ros import boxes
 from manet_ros.config import NodeSettings, camera_topics
 from manet_ros.data.pairing import SECOND, Pair, nanoseconds
@@ -24,10 +24,23 @@ from manet_ros.ros.parameters import declare, every, run_node
 from manet_ros.ros.subscriptions import COMPRESSED
 from manet_ros.ros.worker import Worker
 from manet_ros.srv import InitTarget
+from manet_ros.startup import import_torch
 from manet_ros.target import Box
-from manet_ros.tracking.tracker import Tracker
 
 STALE_PERIOD = 0.1
+
+
+def _ready_tracker(settings: NodeSettings) -> "manet_ros.Tracker":
+    cameras = camera_topics(settings)
+    import_torch().set_num_threads(settings.threads)
+    cv2.setNumThreads(1)  # its work here is too small to share out
+    # With one camera, boxes are in its own pixels.
+    calibration = settings.calibration if len(cameras) > 1 else ""
+    tracker = manet_ros.Tracker.from_options(replace(settings, calibration=calibration))
+    for name in cameras.keys() - set(tracker.modalities):
+        raise ValueError(f"the weights know no {name} camera; set {name}_topic to none")
+    tracker.warm_up()
+    return tracker
 
 
 class TrackerNode:
@@ -35,14 +48,7 @@ class TrackerNode:
         self._log = node.get_logger()
         self._settings = settings = declare(node, NodeSettings)
         bridge()
-        cv2.setNumThreads(1)  # its work here is too small to share out
-        torch.set_num_threads(settings.threads)
-        # With one camera, boxes are in its own pixels.
-        calibration = settings.calibration if len(camera_topics(settings)) > 1 else ""
-        self._tracker = tracker = Tracker.from_options(replace(settings, calibration=calibration))
-        for name in camera_topics(settings).keys() - set(tracker.modalities):
-            raise ValueError(f"the weights know no {name} camera; set {name}_topic to none")
-        tracker.warm_up()
+        self._tracker = tracker = _ready_tracker(settings)
 
         self.mailbox: Mailbox[Pair] = Mailbox(settings.history)
         self._cameras = cameras = Cameras(node, settings, self.mailbox.put)

@@ -3,6 +3,7 @@
 import copy
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from rclpy.node import Node
 from std_msgs.msg import Header
@@ -16,12 +17,19 @@ from manet_ros.ros.mailbox import Job, Mailbox
 from manet_ros.ros.messages import stamp_of, to_target_message
 from manet_ros.ros.overlay import Overlay
 from manet_ros.target import Target as Found
-from manet_ros.tracking.tracker import Tracker
+
+if TYPE_CHECKING:  # a wrong parameter is reported without waiting for torch
+    from manet_ros.tracking.tracker import Tracker
 
 
 class Worker:
     def __init__(
-        self, node: Node, tracker: Tracker, cameras: Cameras, mailbox: Mailbox[Pair], health: Health
+        self,
+        node: Node,
+        tracker: "Tracker",
+        cameras: Cameras,
+        mailbox: Mailbox[Pair],
+        health: Health,
     ) -> None:
         self._tracker, self._cameras = tracker, cameras
         self._mailbox, self._health = mailbox, health

@@ -14,8 +14,11 @@ class SampleMemory:
 
     def add(self, rows: Tensor) -> None:
         rows = rows[: len(self._rows)]
-        places = torch.arange(self._added, self._added + len(rows), device=rows.device)
-        self._rows[places % len(self._rows)] = rows
+        start = self._added % len(self._rows)
+        fitting = min(len(rows), len(self._rows) - start)
+        self._rows[start : start + fitting] = rows[:fitting]
+        if fitting < len(rows):
+            self._rows[: len(rows) - fitting] = rows[fitting:]
         self._added += len(rows)
 
     def draw(self, count: int, generator: torch.Generator, newest: int | None = None) -> Tensor:
