@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import ClassVar
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import LoopSettings
-from manet_ros.model.grids import Values, sample_grids
+from manet_ros.model.grids import sample_grids
 from manet_ros.model.head import BoxHead
 from manet_ros.model.network import Network
 
@@ -18,12 +19,20 @@ CONTEXT = 3.6
 """The search region's side, in target sizes."""
 BINS = 5
 BIN_CENTRES = (np.arange(BINS) + 0.5) / BINS
+_BIN_PLACES = np.array([(x, y) for x in BIN_CENTRES for y in BIN_CENTRES], np.float32)
+MOST_REMAPPED = 2**15 - 2
+"""Rows that OpenCV takes in a call."""
 
 
-def pooled(cells: Values, boxes: Values) -> Values:
-    """Maps x boxes x the IA's features, from cells and boxes as `sample_grids` takes them."""
-    (bins,) = sample_grids([cells], boxes, BIN_CENTRES)
-    return bins.swapaxes(2, 4).reshape(*bins.shape[:2], -1)
+def pooled(cells: Array, boxes: Array) -> Array:
+    """Boxes x channels x bins of one map: `RegionNetwork.pool` in a fraction of its time.
+
+    OpenCV rounds each bin's place to a 32nd of a cell.
+    """
+    points = (boxes[:, None, :2] + _BIN_PLACES * boxes[:, None, 2:]) * (len(cells) - 1)
+    parts = [points[first : first + MOST_REMAPPED] for first in range(0, len(boxes), MOST_REMAPPED)]
+    bins = [cv2.remap(cells, part, np.empty(0), cv2.INTER_LINEAR) for part in parts]
+    return np.concatenate(bins).swapaxes(1, 2)
 
 
 class RegionNetwork(Network):
@@ -58,7 +67,8 @@ class RegionNetwork(Network):
         return self.projection(self._cells(maps)).permute(0, 3, 1, 2)
 
     def pool(self, maps: Tensor, boxes: Tensor) -> Tensor:
-        return pooled(maps.float().flatten(2).mT, boxes).flatten(0, 1)
+        (bins,) = sample_grids([maps.float().flatten(2).mT], boxes, BIN_CENTRES)
+        return bins.swapaxes(2, 4).flatten(2).flatten(0, 1)
 
     def start_instance(self, maps: list[Tensor], generator: torch.Generator) -> None:
         """Also aim the projection at the principal components of these maps."""

@@ -18,7 +18,7 @@ from manet_ros.model.devices import fast_dtype
 from manet_ros.model.graphs import Graphed
 from manet_ros.model.look import Look
 from manet_ros.model.network import Network
-from manet_ros.model.region import pooled
+from manet_ros.model.region import BINS, pooled
 from manet_ros.model.runtime import CLOSE_SIDE, Runtime, graph_files
 from manet_ros.model.streams import InTurn, SideBySide
 
@@ -149,13 +149,12 @@ class RegionView:
 
     def rows(self, candidates: Array) -> Array:
         """The features as an array, with zeros for a camera that is out or blind."""
-        network = self.network
-        cells = self.table.reshape(len(self.table), -1, self.table.shape[-1])
-        seen = pooled(cells[..., : network.pooled_channels], self.places(candidates))
-        rows = np.zeros((len(candidates), len(network.modalities), seen.shape[2]), np.float32)
-        for camera, own in zip(self.frame.images, seen, strict=True):
+        cameras, channels = self.network.modalities, self.network.pooled_channels
+        (places,) = self.places(candidates)
+        rows = np.zeros((len(candidates), len(cameras), channels, BINS**2), np.float32)
+        for camera, cells in zip(self.frame.images, self.table, strict=True):
             if camera not in self.blind:
-                rows[:, network.modalities.index(camera)] = own
+                rows[:, cameras.index(camera)] = pooled(cells[..., :channels], places)
         return rows.reshape(len(rows), -1)
 
     def features(self, candidates: Array) -> Tensor:

@@ -35,9 +35,23 @@ def test_pooling_is_bilinear_even_beyond_the_map_and_in_the_order_of_stored_weig
     points = torch.from_numpy(2 * (boxes[..., None, :2] + bins * boxes[..., None, 2:]) - 1)
     sampled = F.grid_sample(maps, points.float().expand(2, -1, -1, -1), align_corners=True)
     expected = sampled.transpose(1, 2).flatten(2).numpy()
-    assert pooled(KEYS, boxes) == pytest.approx(expected, abs=1e-4)
     trained = NETWORK.pool(maps, torch.from_numpy(boxes).expand(2, -1, -1))
     assert trained.numpy() == pytest.approx(np.concatenate(expected), abs=1e-4)
+
+
+@given(some_boxes)
+def test_tracking_pools_as_training_does(boxes):
+    steps = 32 * (SIDE - 1) / 10  # puts every bin where OpenCV need not round it
+    boxes = np.round(boxes[0] * steps) / steps
+    cells = KEYS[0].reshape(SIDE, SIDE, CHANNELS)
+    maps = torch.from_numpy(cells).permute(2, 0, 1)[None]
+    trained = NETWORK.pool(maps, torch.from_numpy(boxes)[None]).numpy()
+    assert pooled(cells, boxes).reshape(len(boxes), -1) == pytest.approx(trained, abs=1e-4)
+
+
+def test_more_boxes_are_pooled_than_opencv_takes_at_once():
+    cells, boxes = KEYS[0, :, :2].reshape(SIDE, SIDE, 2), np.tile(np.float32(0.3), (40000, 4))
+    assert np.array_equal(pooled(cells, boxes), pooled(cells, boxes[:1]).repeat(40000, axis=0))
 
 
 @given(some_boxes)
