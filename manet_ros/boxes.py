@@ -35,6 +35,11 @@ def scaled(boxes: Array, factor: Array | float) -> Array:
     return from_centre(centre(boxes), boxes[..., 2:] * factor)
 
 
+def moved(boxes: Array, shifts: Array, sizes: Array) -> Array:
+    """With their centres shifted, and with these sizes."""
+    return from_centre(centre(boxes) + shifts, sizes)
+
+
 def from_corners(corners: Array) -> Array:
     """The upright boxes around rows of x1, y1, x2, y2, ... points."""
     points = corners.reshape(*corners.shape[:-1], -1, 2)

@@ -14,6 +14,8 @@ once() {
     "${@:2}" && touch "$stamp"
 }
 
+# Modules are compiled as they are first used, which is far fewer than pip would compile.
+unset PYTHONDONTWRITEBYTECODE
 install() {
     python -m pip install --quiet --no-compile --constraint "$venv/constraints.txt" "$@"
 }

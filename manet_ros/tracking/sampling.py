@@ -53,15 +53,14 @@ class Sampler:
 
     def _gaussian(self, box: Array, count: int, shift: Array, scale: float) -> Array:
         steps = np.clip(self.rng.normal(0, 0.5, (count, 3)), -1, 1)
-        centres = boxes.centre(box) + shift * steps[:, :2]
-        return boxes.from_centre(centres, box[2:] * scale ** steps[:, 2:])
+        return boxes.moved(box, shift * steps[:, :2], box[2:] * scale ** steps[:, 2:])
 
     def _uniform(
         self, box: Array, count: int, shift: Array, scale: float, aspect: float = 1
     ) -> Array:
         steps = self.rng.uniform(-1, 1, (count, 4))
         sizes = box[2:] * scale ** steps[:, 2:3] * aspect ** (steps[:, 3:] * [1, -1])
-        return boxes.from_centre(boxes.centre(box) + shift * steps[:, :2], sizes)
+        return boxes.moved(box, shift * steps[:, :2], sizes)
 
 
 def _keep(draw: Callable[[], Array], wanted: Callable[[Array], Array], count: int) -> Array:

@@ -227,9 +227,9 @@ class ClipMaker:
             if kind != "pasted" and index and not astray and (absent or rng.random() < MOVED):
                 # The background stays, so it cannot tell where the target is, nor that it is there.
                 lifted = lift(rng, crop, box)
-                box[:2] = np.clip(
-                    box[:2] + rng.normal(0, 0.5, 2) * box[2:], 0, self._side - box[2:] / 2
-                )
+                box[:2] += rng.normal(0, 0.5, 2) * box[2:]
+                furthest = self._side - box[2:] / 2
+                box[:2] = box[:2].clip(0, furthest)
                 if not absent:
                     paste(crop, lifted, boxes.scaled(box, LIFT_MARGIN))
             if mirrored != (kind != "pasted" and index == 0 and rng.random() < 0.25):
@@ -286,27 +286,30 @@ def _cutout(still: Sequence, shot: Shot) -> Pose:
 
 
 def _framed(box: Array, framing: Array) -> Array:
-    return np.asarray(box + framing * np.tile(box[2:], 2))
+    change: Array = framing * np.tile(box[2:], 2)
+    return box + change
 
 
 def _slipped(rng: np.random.Generator, exact: Array, error: Array | float) -> Array:
     slips = rng.normal(0, 1, exact.shape) * error
-    centres = boxes.centre(exact) + slips[:, :2] * exact[:, 2:]
-    return boxes.from_centre(centres, exact[:, 2:] * np.exp(1.2 * slips[:, 2:]))
+    return boxes.moved(
+        exact, slips[:, :2] * exact[:, 2:], exact[:, 2:] * np.exp(1.2 * slips[:, 2:])
+    )
 
 
 def _moments(rng: np.random.Generator, usable: Array) -> list[int]:
     steps = rng.integers(1, FRAME_GAP + 1, FRAMES - 1).cumsum() * rng.choice([-1, 1])
     places = rng.integers(len(usable)) + np.append(rng.integers(-FIRST_GAP, FIRST_GAP), steps)
     period = max(2 * len(usable) - 2, 1)  # time runs back from either end
-    return usable[np.minimum(places % period, -places % period)].tolist()
+    return [int(usable[min(place % period, -place % period)]) for place in places.tolist()]
 
 
 def _template_frames(rng: np.random.Generator, seen: tuple[bool, ...]) -> list[Array]:
     """The first frame and the last one that showed the target; the first is searched by a later."""
-    good = np.flatnonzero(seen)
-    pairs = [np.array([0, good[good < index][-1]]) for index in range(1, FRAMES)]
-    return [rng.choice(good[1:] if len(good) > 1 else good, 2), *pairs]
+    good = [index for index, shown in enumerate(seen) if shown]
+    lasts = [max(earlier for earlier in good if earlier < index) for index in range(1, FRAMES)]
+    first: Array = rng.choice(good[1:] or good, 2)
+    return [first, *(np.array([0, last]) for last in lasts)]
 
 
 def _extras(
@@ -333,8 +336,7 @@ def _compose(
     """Paste the target between the extras; returns the share of its box that they hide."""
 
     def place(extra: Extra) -> Array:
-        centre = boxes.centre(box) + extra.place[:2] * box[2:]
-        where = boxes.from_centre(centre, extra.place[2:] * box[2:])
+        where = boxes.moved(box, extra.place[:2] * box[2:], extra.place[2:] * box[2:])
         return paste(crop, extra.pose.render(), where, blur=blur)
 
     for extra in extras:
@@ -346,7 +348,8 @@ def _compose(
     left, top, right, bottom = np.clip([*box[:2], *box[:2] + box[2:]], 0, len(crop)).astype(int)
     if not covers or right <= left or bottom <= top:
         return 0.0
-    return float(np.max([cover[top:bottom, left:right] for cover in covers], axis=0).mean())
+    hidden: Array = np.max(covers, axis=0)
+    return float(hidden[top:bottom, left:right].mean())
 
 
 def _stretch(rng: np.random.Generator, crop: Array, box: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
+from manet_ros.imaging.frame import stretch
 
 SIDE = 64
 CANVAS = 104
@@ -113,7 +114,7 @@ def paste(crop: Array, rgba: Array, box: Array, opacity: float = 1.0, blur: floa
     if right > left and bottom > top:
         step = box[2:] / rgba.shape[1::-1]
         shift = box[:2] - (left, top) + step / 2 - 0.5
-        warp = np.array([[step[0], 0, shift[0]], [0, step[1], shift[1]]])
+        warp = stretch(*shift, *step)[:2]
         placed = cv2.warpAffine(rgba, warp, (right - left, bottom - top))
         if blur > 0.4:
             placed = cv2.GaussianBlur(placed, (5, 5), blur)

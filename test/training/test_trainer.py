@@ -1,3 +1,5 @@
+import json
+import multiprocessing
 import signal
 import subprocess
 import sys
@@ -8,12 +10,14 @@ import numpy as np
 import pytest
 import torch
 from helpers import follow, overlaps, texture, write_image, write_sequence
+from safetensors import safe_open
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from manet_ros import Tracker
+from manet_ros.cli.main import main
 from manet_ros.config import PAPER, TrainSettings
 from manet_ros.data.scene import generate_scene
-from manet_ros.model.checkpoint import read_tensors, save_network, write_tensors
+from manet_ros.model.checkpoint import HEADER_KEY, read_tensors, save_network, write_tensors
 from manet_ros.model.loading import load_network
 from manet_ros.training.clips import FRAMES, ClipMaker
 from manet_ros.training.domains import Domains
@@ -38,6 +42,11 @@ def material(tmp_path_factory):
 
 def weights(path):
     return read_tensors(path)[0]
+
+
+def stage_of(state):
+    with safe_open(state, "numpy") as file:
+        return json.loads(file.metadata()[HEADER_KEY])["stage"]
 
 
 def changed(before, after):
@@ -74,7 +83,8 @@ def test_three_modalities_train_in_stages_and_track(manet, material, sequence, t
 def test_the_paper_preset_learns_from_a_random_start_and_tracks(
     manet, material, sequence, tmp_path
 ):
-    options = ["--preset", "paper", "--random-start", "--ga-epochs", 5, "--ma-epochs", 2]
+    options = ["--preset", "paper", "--random-start", "--ga-epochs", 5, "--ma-epochs", 1]
+    options += ["--frame-positives", 2, "--frame-negatives", 6]
     manet("train", "--data", material[0], "--out", tmp_path, *SMALL, *options)
     losses = [e.value for e in EventAccumulator(str(tmp_path / "logs")).Reload().Scalars("ga/loss")]
     assert sum(losses[-3:]) < sum(losses[:3])
@@ -90,9 +100,12 @@ def test_the_paper_preset_learns_from_a_random_start_and_tracks(
 
 @pytest.mark.parametrize(
     ("start", "stage", "batches", "learned"),
-    [("imagenet", "head", 90, {"head"}), ("mobilenet", "joint", 140, {"head", "generality"})],
+    [("imagenet", "head", 40, {"head"}), ("mobilenet", "joint", 80, {"head", "generality"})],
 )
-def test_a_head_learns_from_nothing(manet, material, tmp_path, start, stage, batches, learned):
+def test_a_head_learns_from_nothing(
+    manet, material, tmp_path, monkeypatch, start, stage, batches, learned
+):
+    monkeypatch.setattr("manet_ros.training.stage.WARM_UP_STEPS", 10)
     options = ["--ga-epochs", 0, "--ma-epochs", 0, "--head-batches", 0, "--head-conv-rate", 0]
     options += [f"--{stage}-batches", batches, f"--{stage}-rate", 0.004, "--weights", start]
     manet("train", "--data", *material, "--out", tmp_path, *SMALL, *options)
@@ -131,14 +144,17 @@ def test_a_run_killed_in_each_stage_resumes_to_the_same_result(manet, material, 
     manet(*command, "--out", tmp_path / "whole")
     state, command = tmp_path / "cut" / "resume.state", [*command, "--out", tmp_path / "cut"]
 
+    processes = multiprocessing.get_context("forkserver")  # so that torch is imported only once
+    processes.set_forkserver_preload(["manet_ros.training.trainer", "torch._dynamo"])
     for stage in ("joint", "ga", "ma", "head"):
-        run = [sys.executable, "-m", "manet_ros", *map(str, command), "--save-every", "1"]
-        with subprocess.Popen(run) as trainer:
-            while not (state.exists() and read_tensors(state)[1]["stage"] == stage):
-                assert trainer.poll() is None
-                time.sleep(0.05)
-            trainer.kill()
-        assert trainer.returncode == -signal.SIGKILL
+        trainer = processes.Process(target=main, args=[[*map(str, command), "--save-every", "1"]])
+        trainer.start()
+        while not (state.exists() and stage_of(state) == stage):
+            assert trainer.is_alive()
+            time.sleep(0.05)
+        trainer.kill()
+        trainer.join()
+        assert trainer.exitcode == -signal.SIGKILL
     manet(*command, "--workers", 2)
     assert not changed(*(weights(tmp_path / run / "model.safetensors") for run in ("whole", "cut")))
 
