@@ -1,6 +1,7 @@
 """Reading users' text, and writing outputs whole or not at all."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ import yaml
 
 MAX_TEXT_BYTES = 64 * 2**20
 SCRATCH_PREFIX = ".partial-"
-STANDARD_OUTPUT = 1
+STANDARD_STREAMS = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
 def read_text(path: Path) -> str:
@@ -43,11 +44,12 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # a pipe or a device must stay one
         yield path
         return
-    if path == Path("/dev/stdout"):
+    name = STANDARD_STREAMS.get(str(path), str(path))
+    if path.exists() and re.fullmatch(r"/(dev|proc/self)/fd/\d+", name):
         # The shell has opened it, perhaps to append to it.
         with tempfile.NamedTemporaryFile(suffix=path.suffix) as whole:
             yield Path(whole.name)
-            with open(STANDARD_OUTPUT, "wb", closefd=False) as output:
+            with open(int(Path(name).name), "wb", closefd=False) as output:
                 shutil.copyfileobj(whole, output)
         return
     path = path.resolve()

@@ -23,12 +23,13 @@ def test_a_link_stays_a_link(tmp_path):
     assert link.is_symlink() and real.read_text() == "new"
 
 
-def test_standard_output_is_appended_to_if_it_was_opened_so(tmp_path):
-    code = "from manet_ros.files import *\nwith replacing(Path('/dev/stdout')) as scratch:"
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/stderr", "/dev/fd/1", "/proc/self/fd/2"])
+def test_a_stream_is_appended_to_if_it_was_opened_so(tmp_path, name):
+    code = f"from manet_ros.files import *\nwith replacing(Path('{name}')) as scratch:"
     (path := tmp_path / "all.txt").write_text("earlier, ")
     with path.open("a") as output:
         command = [sys.executable, "-c", f"{code} scratch.write_text('new')"]
-        subprocess.run(command, stdout=output, check=True)
+        subprocess.run(command, stdout=output, stderr=output, check=True)
     assert path.read_text() == "earlier, new"
 
 

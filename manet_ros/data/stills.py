@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from manet_ros import boxes
+from manet_ros.boxes import Array
 from manet_ros.data.annotations import read_rows
 from manet_ros.data.cameras import Camera, ImageFolder, images_in, read_image
 from manet_ros.data.layouts import camera_paths, find_truths
@@ -16,6 +17,8 @@ from manet_ros.imaging.frame import size_of
 MIN_OBJECT_SIDE = 8
 MIN_OUTLINED_SIDE = 48
 """A smaller object is too coarse to cut out."""
+FEWEST_POSES = 5
+"""One polygon may look like a pose by chance."""
 
 
 def _camera_folders(folder: Path, modalities: Iterable[str]) -> dict[str, Path]:
@@ -47,12 +50,27 @@ def open_stills(folder: Path, modalities: Iterable[str]) -> list[Sequence]:
         for image in images_in(path):
             by_name.setdefault(image.stem, {})[modality] = image
     stills = [sequence for images in by_name.values() for sequence in _objects(images)]
+    outlines = [still.outline for still in stills if still.outline is not None]
+    if len(outlines) >= FEWEST_POSES and 2 * sum(map(_like_a_pose, outlines)) > len(outlines):
+        raise ValueError(
+            f"the labels of {folder} look like poses; keep only the first five numbers of each row"
+        )
     for modality in folders.keys() - {name for still in stills for name in still.cameras}:
         logging.getLogger(__name__).warning(
             "%s is not used: no image in it has the name of a label file with an object",
             folders[modality],
         )
     return stills
+
+
+def _like_a_pose(points: Array) -> bool:
+    """Whether the first two, as a centre and a size, make the box of the rest."""
+    centre, size, rest = points[0], points[1], points[2:]
+    rest = rest[rest.any(axis=1)]  # an unseen joint is at 0, 0
+    if not len(rest) or (abs(rest - centre) > 0.6 * size).any():
+        return False
+    # A small polygon lies in such a box too, with its second corner, but does not fill it.
+    return bool((np.ptp(rest, axis=0) > size / 2).all() or (abs(size - centre) > size).any())
 
 
 def _objects(images: dict[str, Path]) -> list[Sequence]:

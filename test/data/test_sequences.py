@@ -154,6 +154,24 @@ def test_stills_as_yolos_tools_export_them(tmp_path, caplog, layout):
     assert f"{images} holds stills" in caplog.text
 
 
+@pytest.mark.parametrize("sides", [(0.1, 0.3), (0.5, 0.9)], ids=["far", "near"])
+@pytest.mark.parametrize("count", [4, 12])
+def test_pose_labels_are_not_taken_for_polygons(tmp_path, sides, count):
+    rng, polygons, poses = np.random.default_rng(0), [], []
+    for size in rng.uniform(*sides, (40, 2)):
+        centre = rng.uniform(size / 2, 1 - size / 2)
+        angles = 2 * np.pi * (rng.random() + np.arange(count) / count)
+        polygons.append([0, *(centre + size / 2 * np.c_[np.cos(angles), np.sin(angles)]).ravel()])
+        joints = centre + size * rng.uniform(-0.5, 0.5, (count, 2))
+        poses.append([0, *centre, *size, *joints.ravel(), 0, 0])
+    write_image(tmp_path / "a.jpg", np.zeros((600, 800), np.uint8))
+    np.savetxt(tmp_path / "a.txt", polygons, "%.4f")
+    assert len(open_stills(tmp_path, ["rgb"])) == 40
+    np.savetxt(tmp_path / "a.txt", poses, "%.4f")
+    with pytest.raises(ValueError, match="look like poses"):
+        open_stills(tmp_path, ["rgb"])
+
+
 def test_stills_of_a_camera_with_other_names_are_remarked_on(tmp_path, caplog):
     for name in ("visible/a.jpg", "infrared/a_ir.jpg"):
         write_image(tmp_path / name, np.zeros((100, 200), np.uint8))
