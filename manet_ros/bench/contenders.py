@@ -12,7 +12,7 @@ from manet_ros.boxes import Array
 from manet_ros.config import TrackerOptions
 from manet_ros.imaging.frame import Images
 from manet_ros.imaging.rig import plain_frame
-from manet_ros.startup import import_torch
+from manet_ros.startup import import_torch, new_tracker
 
 HAS_CSRT = hasattr(cv2, "TrackerCSRT_create")
 
@@ -31,15 +31,13 @@ class Contender:
 
 
 def manet(options: TrackerOptions, threads: int | None = None) -> Contender:
-    torch = import_torch()  # here, so that a baseline's memory does not include it
     if threads:
-        torch.set_num_threads(threads)
         cv2.setNumThreads(threads)
-    tracker = manet_ros.Tracker.from_options(options)
+    tracker = new_tracker(options, threads)
     tracker.warm_up()
     return Contender(
         f"{tracker.preset} ({tracker.device})",
-        torch.get_num_threads(),
+        import_torch().get_num_threads(),  # here, so that a baseline's memory lacks it
         str(tracker.dtype).removeprefix("torch."),
         lambda box, images: tracker.initialize(box, **images),
         lambda images: tracker.update(**images),

@@ -3,13 +3,12 @@
 import argparse
 from pathlib import Path
 
-import manet_ros
 from manet_ros.cli.options import add_settings, settings_from
 from manet_ros.cli.track import track
 from manet_ros.config import TrackerOptions
 from manet_ros.data.scene import generate_scene
 from manet_ros.evaluation.protocols import plain_rates
-from manet_ros.startup import import_torch
+from manet_ros.startup import new_tracker
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options = settings_from(args, TrackerOptions)
-    import_torch()
-    tracker = manet_ros.Tracker.from_options(options)
+    tracker = new_tracker(settings_from(args, TrackerOptions))
     scene = generate_scene()
     rates = plain_rates(track(tracker, scene, scene.first_box, args.video), scene.full_truths())
     print(f"{len(scene)} frames on {tracker.device}: PR {rates['pr']:.1f}, SR {rates['sr']:.1f}")

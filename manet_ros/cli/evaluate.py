@@ -19,7 +19,7 @@ from manet_ros.evaluation import results, running
 from manet_ros.evaluation.attributes import find_attributes, read_attributes
 from manet_ros.evaluation.protocols import PROTOCOLS, recognise
 from manet_ros.evaluation.scores import Scores
-from manet_ros.startup import import_torch
+from manet_ros.startup import new_tracker
 
 OUR_NAME = "manet"
 
@@ -53,8 +53,7 @@ def _run_trackers(args: argparse.Namespace, out: Path) -> dict[str, list[Path]]:
     base = settings_from(args, TrackerOptions)
     folders: dict[str, list[Path]] = {}
     plan = {}
-    import_torch()
-    tracker = manet_ros.Tracker.from_options(base)
+    tracker = new_tracker(base)
     for ablation in tracker.ablations if args.ablations else [base.ablation]:
         name = OUR_NAME if ablation == "none" else f"{OUR_NAME}-{ablation}"
         for seed in range(base.seed, base.seed + args.seeds):

@@ -17,7 +17,7 @@ from manet_ros.data.sequence import Sequence
 from manet_ros.evaluation.running import follow
 from manet_ros.files import protect, replacing
 from manet_ros.imaging.drawing import draw, video_writer
-from manet_ros.startup import import_torch
+from manet_ros.startup import new_tracker
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,10 +43,9 @@ def track(
 
 def run(args: argparse.Namespace) -> None:
     options = settings_from(args, TrackerOptions)
-    import_torch()
+    tracker = new_tracker(options)
     from manet_ros.model.loading import weights_file
 
-    tracker = manet_ros.Tracker.from_options(options)
     sequence = open_source(args, tracker.modalities)
     box = parse_box(" ".join(args.box)) if args.box else sequence.first_box
     settings = weights_file(options.weights), Path(options.calibration).expanduser()

@@ -24,7 +24,7 @@ from manet_ros.ros.parameters import declare, every, run_node
 from manet_ros.ros.subscriptions import COMPRESSED
 from manet_ros.ros.worker import Worker
 from manet_ros.srv import InitTarget
-from manet_ros.startup import import_torch
+from manet_ros.startup import new_tracker
 from manet_ros.target import Box
 
 STALE_PERIOD = 0.1
@@ -32,11 +32,10 @@ STALE_PERIOD = 0.1
 
 def _ready_tracker(settings: NodeSettings) -> "manet_ros.Tracker":
     cameras = camera_topics(settings)
-    import_torch().set_num_threads(settings.threads)
     cv2.setNumThreads(1)  # its work here is too small to share out
     # With one camera, boxes are in its own pixels.
     calibration = settings.calibration if len(cameras) > 1 else ""
-    tracker = manet_ros.Tracker.from_options(replace(settings, calibration=calibration))
+    tracker = new_tracker(replace(settings, calibration=calibration), settings.threads)
     for name in cameras.keys() - set(tracker.modalities):
         raise ValueError(f"the weights know no {name} camera; set {name}_topic to none")
     tracker.warm_up()

@@ -21,8 +21,8 @@ ZOOMS = np.array([1, 1, 1, 1.25, 0.8])
 
 def other_anchors(box: Array, settings: LoopSettings) -> Array:
     """For more looks at a box, since one look's keys depend on where its coarse cells fall."""
-    centres = boxes.centre(box) + SHIFTS * boxes.reach(box, settings.squareness)
-    return boxes.from_centre(centres, ZOOMS[:, None] * box[2:])[: settings.template_views - 1]
+    shifts = SHIFTS * boxes.reach(box, settings.squareness)
+    return boxes.moved(box, shifts, ZOOMS[:, None] * box[2:])[: settings.template_views - 1]
 
 
 class Templates:

@@ -348,8 +348,8 @@ def _compose(
     left, top, right, bottom = np.clip([*box[:2], *box[:2] + box[2:]], 0, len(crop)).astype(int)
     if not covers or right <= left or bottom <= top:
         return 0.0
-    hidden: Array = np.max(covers, axis=0)
-    return float(hidden[top:bottom, left:right].mean())
+    hidden: Array = np.max([cover[top:bottom, left:right] for cover in covers], axis=0)
+    return float(hidden.mean())
 
 
 def _stretch(rng: np.random.Generator, crop: Array, box: Array) -> Array:

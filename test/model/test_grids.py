@@ -49,6 +49,18 @@ def test_tracking_pools_as_training_does(boxes):
     assert pooled(cells, boxes).reshape(len(boxes), -1) == pytest.approx(trained, abs=1e-4)
 
 
+@given(some_boxes)
+def test_between_those_places_pooling_is_off_by_a_64th_of_a_cell_at_most(boxes):
+    ramps = np.dstack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2))
+    cells = np.sin(ramps * np.pi / (SIDE - 1))  # zero at the rim, like what lies beyond it
+    cells = np.tile(cells.prod(axis=2, keepdims=True), CHANNELS)
+    maps = torch.from_numpy(cells).permute(2, 0, 1)[None]
+    trained = NETWORK.pool(maps, torch.from_numpy(boxes)).numpy()
+    steepest = np.sqrt(2) * np.pi / (SIDE - 1)
+    tracked = pooled(cells, boxes[0]).reshape(len(trained), -1)
+    assert tracked == pytest.approx(trained, abs=steepest / 64)
+
+
 def test_more_boxes_are_pooled_than_opencv_takes_at_once():
     cells, boxes = KEYS[0, :, :2].reshape(SIDE, SIDE, 2), np.tile(np.float32(0.3), (40000, 4))
     assert np.array_equal(pooled(cells, boxes), pooled(cells, boxes[:1]).repeat(40000, axis=0))
