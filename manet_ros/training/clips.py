@@ -16,11 +16,13 @@ from manet_ros.imaging.rig import plain_frame
 from manet_ros.model.network import Network
 from manet_ros.training.cutouts import LIFT_MARGIN, SIDE, Pose, cut_out, lift, paste
 from manet_ros.training.domains import Domains, usable_frames
+from manet_ros.training.extras import compose, draw_extras
 from manet_ros.training.faults import Optics, blind, speckles
+from manet_ros.training.framing import Framing, slipped, surrounded
 
 FRAMES = 4
 """The first is from long before; the others follow each other closely."""
-SHARES = {"video": 0.4, "still": 0.22, "pasted": 0.38}
+SHARES = {"video": 0.52, "still": 0.18, "pasted": 0.3}
 FIRST_GAP = 80
 FRAME_GAP = 6
 ABSENT = 0.14
@@ -34,10 +36,10 @@ HIDDEN = 0.8
 FIRST_ERROR = 0.02
 RECENT_ERRORS = (0.02, 0.05, 0.1, 0.1, 0.15, 0.15, 0.25, 0.4)
 """In box sizes. A head that trusted its own recent box would drift with it."""
-MARGIN = (0.025, 0.05)
-"""Mean and deviation, in box sizes, of the room that people leave on each side of a target."""
-PART = 0.15
-"""Share of targets that are only the top of an object, as a head or a rider is."""
+CUT_OFF = (0.08, 0.025)
+"""Share of first frames, and of later ones, in which the picture ends within the target."""
+SURROUNDED = 0.55
+"""Share of clips with another picture around their own, or large targets would have no clutter."""
 PATCH = 0.2
 """Share of the stills' targets that are no object, but any piece of the picture."""
 SPECKLED = 0.3
@@ -69,20 +71,6 @@ class Shot:
     pose: Array | None = None
 
 
-@dataclass(frozen=True)
-class Extra:
-    """A distractor or an occluder."""
-
-    pose: Pose
-    place: Array
-    """Centre and size, in the target's sizes."""
-    in_front: bool
-
-    def moved(self, rng: np.random.Generator, amount: float) -> "Extra":
-        step = np.append(rng.normal(0, 0.22 * amount, 2), [0, 0])
-        return replace(self, pose=self.pose.moved(rng, 0.6), place=self.place + step)
-
-
 class ClipMaker:
     def __init__(self, domains: Domains, network: Network, settings: TrainSettings) -> None:
         self._domains, self._settings = domains, settings
@@ -112,7 +100,7 @@ class ClipMaker:
             templates += [clip * FRAMES + pair for pair in _template_frames(rng, seen)]
         exact = np.array(places)
         errors = rng.choice(RECENT_ERRORS, len(exact))[:, None]
-        templated = [_slipped(rng, exact, FIRST_ERROR), _slipped(rng, exact, errors)]
+        templated = [slipped(rng, exact, FIRST_ERROR), slipped(rng, exact, errors)]
         return Clips(
             {modality: torch.from_numpy(np.stack(c)) for modality, c in crops.items()},
             torch.from_numpy(exact).float(),
@@ -203,25 +191,25 @@ class ClipMaker:
         if sequence.outline is not None and (kind == "pasted" or fills):
             kind = "pasted"
             twin, shots = self._pasted(rng, modality, _cutout(sequence, shots[0]))
-        extras = _extras(rng, cutouts, twin, shots[0])
+        colours = shots[0].frame.crop("camera", shots[0].box, (16, 16))
+        extras = draw_extras(rng, cutouts, twin, colours)
         optics = Optics.draw(rng, grey=modality != "rgb" or rng.random() < 0.08)
         opacity = rng.uniform(0, 0.6) if rng.random() < 0.05 else 1.0  # as in a thermal crossover
         softness = rng.uniform(0.3, 0.8)
         all_blind, mirrored = rng.random() < BLIND_CLIP, rng.random() < 0.5
-        # Alike for the whole clip, so that the head frames a target as its first box did.
-        before, after = rng.normal(*MARGIN, (2, 2))
-        if rng.random() < PART:
-            after[1] = -before[1] - rng.uniform(0.2, 0.55)
-        framing = np.append(-before, before + after)
+        usual = Framing.draw(rng)
+        backdrop = self._backdrop(rng, modality)
 
         frames = []
         for index, shot in enumerate(shots):
             absent = index > 0 and rng.random() < ABSENT
             astray = index > 0 and kind != "pasted" and rng.random() < ELSEWHERE
             aim = self._decoy(rng, sequence, moments[index], shot) if astray else shot.box
-            crop, box = self._crop(rng, shot, _framed(aim, framing))
+            cut = not (absent or astray or patch) and rng.random() < CUT_OFF[index > 0]
+            framing = usual.cut_off(rng) if cut else usual
+            crop, box = self._crop(rng, shot, framing.box(aim), backdrop)
             if astray:
-                absent = np.abs(boxes.centre(_framed(box, framing)) / self._side - 0.5).max() > 0.5
+                absent = np.abs(boxes.centre(framing.box(box)) / self._side - 0.5).max() > 0.5
             if kind == "still" and not (astray and absent):
                 crop = _stretch(rng, crop, box)
             if kind != "pasted" and index and not astray and (absent or rng.random() < MOVED):
@@ -234,17 +222,19 @@ class ClipMaker:
                     paste(crop, lifted, boxes.scaled(box, LIFT_MARGIN))
             if mirrored != (kind != "pasted" and index == 0 and rng.random() < 0.25):
                 crop, box[0] = cv2.flip(crop, 1), self._side - box[0] - box[2]
+                framing = framing.mirrored()
             # In the first frame, the user chose a target that could be seen.
             near = [e for e in extras if index or np.abs(e.place[:2]).max() > 0.7]
             # As soft as the enlarged scenery, or sharpness would give away what was pasted.
             blur = softness * max(box[2] / shot.box[2], 1)
-            hidden = _compose(crop, box, None if absent else shot.pose, opacity, blur, near)
+            hidden = compose(crop, box, None if absent else shot.pose, opacity, blur, near)
             extras = [extra.moved(rng, 1 if index else 2) for extra in extras]
             crop = optics.film(rng, crop, change=1 if index else 2.5)
+            framing.end_picture(crop, box)
             if all_blind or rng.random() < BLIND_FRAME:
                 crop = blind(rng, crop)
             seen = not absent and (hidden < HIDDEN or not index)
-            frames.append((crop, _framed(box, framing) / self._side, seen))
+            frames.append((crop, framing.box(box) / self._side, seen))
         return frames
 
     def _decoy(
@@ -261,7 +251,16 @@ class ClipMaker:
             centre, scale = boxes.centre(other) * pixel, np.sqrt((other[2:] / own[2:]).prod())
         return boxes.from_centre(centre, scale * shot.box[2:])
 
-    def _crop(self, rng: np.random.Generator, shot: Shot, target: Array) -> tuple[Array, Array]:
+    def _backdrop(self, rng: np.random.Generator, modality: str) -> Array | None:
+        # Among a few recordings alone, the other picture would often show the target too.
+        if "still" not in self._sources or rng.random() > SURROUNDED:
+            return None
+        frame, _ = self._scenery(rng, modality)
+        return frame.crop("camera", np.array([0, 0, *frame.size]), (self._side, self._side))
+
+    def _crop(
+        self, rng: np.random.Generator, shot: Shot, target: Array, backdrop: Array | None
+    ) -> tuple[Array, Array]:
         """A search region as a tracker would place it, and the shot's box in it."""
         error = 0.28 if rng.random() < 0.2 else 0.1
         sizes = target[2:] * np.exp(rng.normal(0, error) + rng.normal(0, 0.7 * error, 2))
@@ -269,6 +268,9 @@ class ClipMaker:
         shift = rng.uniform(-1, 1, 2) * rng.choice([0.1, 0.22, 0.42])
         window[:2] += shift * window[2:]
         crop = shot.frame.crop("camera", window, (self._side, self._side))
+        if backdrop is not None:
+            picture = boxes.relative_to(np.array([0, 0, *shot.frame.size]), window) * self._side
+            crop = surrounded(rng, crop, picture, backdrop)
         return crop, boxes.relative_to(shot.box, window) * self._side
 
 
@@ -285,18 +287,6 @@ def _cutout(still: Sequence, shot: Shot) -> Pose:
     return Pose.of(cut_out(shot.frame.picture("camera"), still.outline * scale))
 
 
-def _framed(box: Array, framing: Array) -> Array:
-    change: Array = framing * np.tile(box[2:], 2)
-    return box + change
-
-
-def _slipped(rng: np.random.Generator, exact: Array, error: Array | float) -> Array:
-    slips = rng.normal(0, 1, exact.shape) * error
-    return boxes.moved(
-        exact, slips[:, :2] * exact[:, 2:], exact[:, 2:] * np.exp(1.2 * slips[:, 2:])
-    )
-
-
 def _moments(rng: np.random.Generator, usable: Array) -> list[int]:
     steps = rng.integers(1, FRAME_GAP + 1, FRAMES - 1).cumsum() * rng.choice([-1, 1])
     places = rng.integers(len(usable)) + np.append(rng.integers(-FIRST_GAP, FIRST_GAP), steps)
@@ -310,46 +300,6 @@ def _template_frames(rng: np.random.Generator, seen: tuple[bool, ...]) -> list[A
     lasts = [max(earlier for earlier in good if earlier < index) for index in range(1, FRAMES)]
     first: Array = rng.choice(good[1:] or good, 2)
     return [first, *(np.array([0, last]) for last in lasts)]
-
-
-def _extras(
-    rng: np.random.Generator, cutouts: list[Pose], twin: Pose | None, shot: Shot
-) -> list[Extra]:
-    extras = []
-    for _ in range(rng.poisson(2.0 if twin else 0.9) if cutouts else 0):
-        alike = twin is not None and rng.random() < 0.5
-        pose = twin if twin and alike else cutouts[rng.integers(len(cutouts))]
-        if not twin:
-            pose = pose.camouflaged(shot.frame.crop("camera", shot.box, (16, 16)), rng.random())
-        pose = pose.restyled(rng, rng.uniform(0.4, 2)).moved(rng, 1.5)
-        # Most touch the target, so that the head learns not to box a group.
-        angle, distance = rng.uniform(0, 2 * np.pi), 0.5 + 1.2 * rng.random() ** 2
-        size = np.exp(rng.normal(0, 0.12 if alike else 0.35, 2))
-        place = np.array([distance * np.cos(angle), distance * np.sin(angle), *size])
-        extras.append(Extra(pose, place, in_front=rng.random() < (0.5 if twin else 1)))
-    return extras
-
-
-def _compose(
-    crop: Array, box: Array, target: Array | None, opacity: float, blur: float, extras: list[Extra]
-) -> float:
-    """Paste the target between the extras; returns the share of its box that they hide."""
-
-    def place(extra: Extra) -> Array:
-        where = boxes.moved(box, extra.place[:2] * box[2:], extra.place[2:] * box[2:])
-        return paste(crop, extra.pose.render(), where, blur=blur)
-
-    for extra in extras:
-        if not extra.in_front:
-            place(extra)
-    if target is not None:
-        paste(crop, target, box, opacity, blur)
-    covers = [place(extra) for extra in extras if extra.in_front]
-    left, top, right, bottom = np.clip([*box[:2], *box[:2] + box[2:]], 0, len(crop)).astype(int)
-    if not covers or right <= left or bottom <= top:
-        return 0.0
-    hidden: Array = np.max([cover[top:bottom, left:right] for cover in covers], axis=0)
-    return float(hidden.mean())
 
 
 def _stretch(rng: np.random.Generator, crop: Array, box: Array) -> Array:

@@ -106,6 +106,11 @@ class Pose:
         return bent[y : y + height, x : x + width] if min(width, height) > 2 else self.pixels
 
 
+def edges(box: Array, crop: Array) -> Array:
+    """Its left, top, right and bottom, as pixels of a square crop."""
+    return np.clip([*box[:2], *box[:2] + box[2:]], 0, len(crop)).astype(int)
+
+
 def paste(crop: Array, rgba: Array, box: Array, opacity: float = 1.0, blur: float = 0.0) -> Array:
     """Stretch the cutout over a box of the crop; returns how much it covers each pixel."""
     cover = np.zeros(crop.shape[:2], np.float32)
