@@ -17,6 +17,8 @@ from manet_ros.model.network import Network
 
 CONTEXT = 3.6
 """The search region's side, in target sizes."""
+WIDEST = 1.6
+"""A thin target's is at most this many times wider, or the target would fall between the cells."""
 BINS = 5
 BIN_CENTRES = (np.arange(BINS) + 0.5) / BINS
 _BIN_PLACES = np.array([(x, y) for x in BIN_CENTRES for y in BIN_CENTRES], np.float32)
@@ -60,7 +62,7 @@ class RegionNetwork(Network):
 
     @staticmethod
     def windows(anchor: Array, candidates: Array, settings: LoopSettings) -> Array:
-        reach = boxes.reach(anchor, settings.squareness)
+        reach = np.minimum(boxes.reach(anchor, settings.squareness), WIDEST * anchor[2:])
         return boxes.from_centre(boxes.centre(anchor), CONTEXT * reach)[None]
 
     def reduce(self, maps: Tensor) -> Tensor:

@@ -181,3 +181,13 @@ def test_a_receiver_that_fails_does_not_cost_the_track(tracker, frames, truth):
         raise ConnectionError
     targets = [tracker.update(**images) for images in frames[2:10]]
     assert overlaps(targets, truth[2:]).min() > 0.6
+
+
+@pytest.mark.parametrize("size", [(12, 120), (8, 160), (200, 8)])
+def test_a_pole_keeps_its_shape(tracker, size):
+    scenery, pole = texture(0, (480, 360), grain=20), texture(1, size, grain=50)
+    truth = np.array([(100 + 2 * step, 100 + step, *size) for step in range(20)])
+    frames = [{"rgb": scenery.copy()} for _ in truth]
+    for images, (x, y, width, height) in zip(frames, truth, strict=True):
+        images["rgb"][y : y + height, x : x + width] = pole
+    assert overlaps(follow(tracker, frames, truth[0]), truth)[10:].mean() > 0.7
