@@ -4,6 +4,7 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 import rclpy
@@ -13,7 +14,7 @@ from rclpy.exceptions import NameValidationException, ParameterException
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from manet_ros.config import build, describe
+from manet_ros.config import NodeSettings, ReplaySettings, build, describe
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -21,6 +22,7 @@ except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 T = TypeVar("T")
+NEAR_MISS = 0.8
 
 
 class LeanNode(Node):
@@ -61,6 +63,11 @@ def declare(node: Node, kind: type[T]) -> T:
         name: node.declare_parameter(name, schema["default"], _descriptor(schema)).value
         for name, schema in describe(kind).items()
     }
+    # A file may hold parameters for every node, so only a near miss is worth a word.
+    ours = describe(NodeSettings).keys() | describe(ReplaySettings).keys()
+    for name in node._parameter_overrides.keys() - ours:
+        for meant in get_close_matches(name, values, 1, NEAR_MISS):
+            node.get_logger().warning(f"there is no parameter {name}; is it {meant}?")
     return build(kind, values)
 
 

@@ -151,6 +151,8 @@ def _replay(node: Node) -> None:
         Player(node, settings, recording, listener).play(recording.records, box)
         print(listener.summary(), flush=True)
         if scratch:
+            if not boxes.has_area(listener.boxes()).any():
+                raise ValueError(f"no target was followed, so {out} is not written; give a box")
             write_boxes(scratch, listener.boxes())
 
 

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import follow, overlaps, write_sequence
+from helpers import follow, overlaps, write_image, write_sequence
 from manet_ros.msg import Target
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
@@ -94,6 +94,7 @@ def test_parameters_are_described_bounded_and_fixed(robot, frames):
         ({"weights": "nowhere"}, "no weights file nowhere"),
         ({"device": "cuda:99"}, "CUDA"),
         ({"history": 0}, "history"),
+        ({"seed": "x", "calibraton": "a"}, "no parameter calibraton; is it calibration?"),
         ({"rgb_topic": "/usb-cam/image"}, "/usb-cam/image"),
     ],
 )
@@ -112,13 +113,32 @@ def test_a_bad_setting_stops_the_node_with_one_line(parameters, message):
     ],
 )
 def test_a_broken_installation_says_how_to_mend_it(tmp_path, module, fault, message):
-    (tmp_path / f"{module}.py").write_text(f"raise {fault}")
-    environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
-    ended = subprocess.run(
-        program("tracker"), capture_output=True, text=True, env=environment, timeout=90
-    )
+    ended = node_with_module(tmp_path / f"{module}.py", f"raise {fault}")
     assert ended.returncode == 1 and re.search(message, ended.stderr)
     assert "Traceback" not in ended.stderr
+
+
+def test_ctrl_c_during_the_imports_ends_the_node_quietly(tmp_path):
+    ended = node_with_module(tmp_path / "cv2.py", "import signal; signal.raise_signal(2)")
+    assert (ended.returncode, ended.stderr) == (130, "")
+
+
+def node_with_module(path, code):
+    path.write_text(code)
+    environment = os.environ | {"PYTHONPATH": f"{path.parent}:{os.environ['PYTHONPATH']}"}
+    return subprocess.run(
+        program("tracker"), capture_output=True, text=True, env=environment, timeout=90
+    )
+
+
+def test_a_replay_without_a_target_keeps_the_earlier_boxes(robot, frames, tmp_path):
+    write_image(tmp_path / "walk" / "1.png", frames[0]["rgb"])
+    (out := tmp_path / "out.txt").write_text("earlier")
+    robot.plug()
+    command = program("replay", namespace=robot.namespace, source=tmp_path / "walk", out=out)
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 1 and "no target was followed" in ended.stderr
+    assert out.read_text() == "earlier"
 
 
 @pytest.mark.parametrize("kind", ["sequence", "bag with late thermal"])
