@@ -11,7 +11,7 @@
     seed: 0
     # File from manet register; empty for cameras that are aligned
     calibration: ""
-    # Raw thermal value shown as black
+    # Raw thermal value shown as black; not for 8 bits
     thermal_low: 0.0
     # As white; if they are equal, both follow the scene
     thermal_high: 0.0

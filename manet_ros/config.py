@@ -1,6 +1,6 @@
 """Every setting, with its default, bounds and meaning. Options and parameters come from here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
@@ -15,6 +15,11 @@ TOPICS = {"rgb": "camera/rgb/image_raw", "thermal": "camera/thermal/image_raw"}
 Preset = Literal["auto", "realtime", "paper"]
 Weights = tuple[float, float, float, float, float, float, float]
 Ablation = Literal["none", "no-ma", "no-ia", "no-ga", "no-head", "no-weights"]
+
+
+def rgb_first(modalities: Iterable[str]) -> tuple[str, ...]:
+    """Boxes are in the first camera's pixels."""
+    return tuple(sorted(modalities, key=lambda name: name != "rgb"))
 
 
 def setting(default: T, description: str, low: float | None = None, high: float | None = None) -> T:
@@ -51,7 +56,9 @@ class ModelOptions:
 @dataclass(frozen=True, config=STRICT)
 class CameraOptions:
     calibration: str = setting("", "File from manet register; empty for cameras that are aligned")
-    thermal_low: float = setting(0.0, "Raw thermal value shown as black", -1e12, 1e12)
+    thermal_low: float = setting(
+        0.0, "Raw thermal value shown as black; not for 8 bits", -1e12, 1e12
+    )
     thermal_high: float = setting(
         0.0, "As white; if they are equal, both follow the scene", -1e12, 1e12
     )

@@ -21,7 +21,5 @@ def run(args: argparse.Namespace) -> None:
     rate = sequence.rate if args.rate is None else args.rate
     if not 0.01 <= rate <= 1000:
         raise ValueError(f"the rate must be 0.01 to 1000 frames a second, not {rate:g}")
-    if len(next(iter(sequence.truths.values()), [])) > 1:
-        sequence.full_truths()  # with rows missing, boxes would go to the wrong frames
     records = sequence_records(sequence, rate)
     write_bag(args.out, tqdm(records, unit="message", leave=False, disable=None), TOPICS)

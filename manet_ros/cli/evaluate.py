@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import tempfile
 from collections import Counter
 from dataclasses import replace
@@ -62,13 +63,12 @@ def _run_trackers(args: argparse.Namespace, out: Path) -> dict[str, list[Path]]:
             folders.setdefault(name, []).append(folder)
 
     # Everything that can be refused is refused before the first long run.
-    modalities = tracker.modalities
-    sequences = _open_sequences(args.dataset, modalities)
-    for sequence in sequences:
-        running.check_start(sequence, modalities)
+    sequences = _open_sequences(args.dataset, tracker.modalities)
+    for remark in {each for s in sequences for each in running.check_start(s, tracker.rig)}:
+        logging.warning(remark)
+    inputs = running.inputs_of(sequences)
     for folder, options in reversed(plan.items()):
-        running.claim(folder, options, manet_ros.Tracker.from_options(options), args.frames)
-    running.check_kept(list(plan), sequences, tracker.rig)
+        running.claim(folder, options, manet_ros.Tracker.from_options(options), inputs, args.frames)
     for folder, options in plan.items():
         running.run_missing(manet_ros.Tracker.from_options(options), sequences, folder, args.frames)
     return folders
@@ -114,6 +114,10 @@ def run(args: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             ours = _run_trackers(args, args.out or Path(scratch))
             runs = {name: read(folders) for name, folders in ours.items()} | runs
+    elif (
+        args.ablations or args.seeds > 1 or settings_from(args, TrackerOptions) != TrackerOptions()
+    ):
+        logging.warning("the tracker's options are not used: beside --results, it runs with --out")
 
     trackers = {name: Scores(protocol, sequences, tracked) for name, tracked in runs.items()}
     reports = {name: scores.report(attributes) for name, scores in trackers.items()}

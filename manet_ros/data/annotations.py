@@ -22,6 +22,8 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #DI
 _NUMBERED_COLUMNS = ["0", "1", "2", "3"]
 """The header that pandas writes where columns have no names."""
 _GROUPED = re.compile(r"-?[1-9],\d{3}")
+_CORNER_POINTS = re.compile(r"(\d+),(\d+);(?!\1,)(\d+),\2;\3,(\d+);\1,\4")
+"""A rectangle as CVAT lists it, which would pass for four numbers with decimal commas."""
 
 
 def _cells(line: str) -> list[str]:
@@ -84,6 +86,8 @@ def read_rows(
                 f"{path}, line {number}: {len(cells)} numbers, after rows of {len(rows[0])}"
             )
         rows.append(cells)
+    if all(_CORNER_POINTS.fullmatch(";".join(row)) for row in rows):
+        rows = [",".join(row).split(",") for row in rows]
     commas = [cell for row in rows for cell in row if "," in cell]
     has_points = any("." in cell for row in rows for cell in row)
     if commas and (has_points or all(map(_GROUPED.fullmatch, commas))):
@@ -99,6 +103,12 @@ def read_table(path: Path, expected: Expected = box_columns) -> tuple[list[str],
     return header, np.array(rows, ndmin=2)
 
 
+def _askew(corners: Array) -> Array:
+    """Whether each four points, in any order, are far from making a parallelogram."""
+    gaps = np.array([[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]) @ corners
+    return np.asarray(abs(gaps).max(axis=2).min(axis=1) > np.ptp(corners, axis=1).max(axis=1) / 2)
+
+
 def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = False) -> Array:
     """Rows of x, y, w, h, from those or from four corner points; a header's names come first.
 
@@ -107,6 +117,8 @@ def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = Fals
     header, table = read_table(path)
     if not table.size:
         raise ValueError(f"{path} holds no boxes")
+    if len(header) == table.shape[1] and "frame" in header:
+        table = table[table[:, header.index("frame")].argsort(kind="stable")]
     if len(header) == table.shape[1] and (columns := box_columns(header)):
         table, two_corners = table[:, list(columns.values())], "x2" in columns
         if "cx" in columns:
@@ -114,6 +126,11 @@ def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = Fals
     elif len(header) == table.shape[1] == 4 and not two_corners:
         logging.getLogger(__name__).warning("%s: its unknown columns are taken as x,y,w,h", path)
     if table.shape[1] == 8:
+        if 2 * _askew(table.reshape(-1, 4, 2)).sum() > len(table):
+            raise ValueError(
+                f"{path} has 8 numbers a row that are no corners of a box; "
+                "name its columns x, y, w and h in a header"
+            )
         # MATLAB rounds halves away from zero.
         rounded = np.trunc(table + np.copysign(0.5, table))
         return boxes.from_corners(rounded if round_corners else table)

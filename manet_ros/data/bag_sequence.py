@@ -20,6 +20,7 @@ from manet_ros.imaging.encodings import decode
 THERMAL_HINTS = re.compile(
     r"therm|infrared|lwir|lepton|boson|optris|flir_?ax?\d|(\b|_)ir(\b|_)", re.IGNORECASE
 )
+DEPTH_HINTS = re.compile(r"\bdepth\b|aligned_depth|depth_image|disparity", re.IGNORECASE)
 
 
 def find_topics(path: Path, settings: StreamSettings) -> dict[str, str]:
@@ -32,6 +33,7 @@ def find_topics(path: Path, settings: StreamSettings) -> dict[str, str]:
         name = bags.absolute(topic)
         named = recorded & {name} or recorded & {f"{name}/compressed"}
         likely = {t for t in offered if bool(THERMAL_HINTS.search(t)) == (camera == "thermal")}
+        likely = {t for t in likely if not DEPTH_HINTS.search(t)}
         options = named or (likely if topic == TOPICS[camera] else set())
         if len(options) == 1:
             found[camera] = options.pop()

@@ -1,6 +1,7 @@
 """Sequences as rosbag2 bags, written and read without ROS."""
 
 import re
+import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ def image_record(modality: str, time: int, image: Array) -> Record:
 
 
 def sequence_records(sequence: Sequence, rate: float) -> Iterator[Record]:
-    truth = next(iter(sequence.truths.values()), np.empty((0, 4)))
+    truth = sequence.opening_truth()
     for index, images in enumerate(sequence.frames()):
         time = FIRST_STAMP + round(index * SECOND / rate)
         if index < len(truth) and boxes.has_area(truth[index]):
@@ -100,15 +101,18 @@ def write_bag(path: Path, records: Iterable[Record], topics: dict[str, str]) -> 
     if path.exists():
         raise ValueError(f"{path} exists already; name a new folder for the bag")
     names = {TRUTH: TRUTH, **topics}
-    with replacing(path) as scratch, Writer(scratch, version=BAG_VERSION) as writer:
-        connections = {}
-        for record in records:
-            if record.stream not in connections:
-                topic = absolute(names[record.stream])
-                connections[record.stream] = writer.add_connection(
-                    topic, record.kind, typestore=_types()
-                )
-            writer.write(connections[record.stream], record.time, record.data)
+    connections = {}
+    try:
+        with replacing(path) as scratch, Writer(scratch, version=BAG_VERSION) as writer:
+            for record in records:
+                if record.stream not in connections:
+                    topic = absolute(names[record.stream])
+                    connections[record.stream] = writer.add_connection(
+                        topic, record.kind, typestore=_types()
+                    )
+                writer.write(connections[record.stream], record.time, record.data)
+    except sqlite3.Error as error:
+        raise OSError(f"{path} cannot be written: {error}") from error
 
 
 def is_bag(path: Path) -> bool:

@@ -1,11 +1,12 @@
 """One camera's frames on disk: a folder of images or a video."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -84,19 +85,33 @@ def _capture(path: Path, *options: int) -> cv2.VideoCapture:
     return capture
 
 
+class _Timeline(NamedTuple):
+    length: int
+    steady: bool
+    """OpenCV seeks by time, which finds a frame only where all last equally long."""
+
+
 @lru_cache
-def _frame_count(path: Path, revision: tuple[int, int]) -> int:
+def _timeline(path: Path, revision: tuple[int, int]) -> _Timeline:
     """Kept until the file changes, since a video with many targets is linked to as often."""
 
-    # Headers only estimate the count, and packets are counted without decoding. A cut video
-    # has packets that are never shown, so disagreement is settled by decoding.
-    def count(capture: cv2.VideoCapture) -> int:
-        return sum(1 for _ in iter(capture.grab, False))
+    def times(capture: cv2.VideoCapture) -> list[float]:
+        return sorted(capture.get(cv2.CAP_PROP_POS_MSEC) for _ in iter(capture.grab, False))
 
-    packets = count(_capture(path, cv2.CAP_PROP_FORMAT, -1))
-    capture = _capture(path)
-    capture.set(cv2.CAP_PROP_POS_FRAMES, max(packets - 1, 0))
-    return packets if count(capture) == 1 else count(_capture(path))
+    # Headers only estimate the count, and packets are counted without decoding. A trimmed video
+    # has packets that are never shown, so disagreement is settled by decoding.
+    shown, capture = times(_capture(path, cv2.CAP_PROP_FORMAT, -1)), _capture(path)
+    rate, promised = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
+    capture.set(cv2.CAP_PROP_POS_FRAMES, max(len(shown) - 1, 0))
+    if len(times(capture)) != 1:
+        shown = times(_capture(path))
+    lags = np.multiply(shown, rate / 1000) - np.arange(len(shown))
+    steady = len(shown) > 0 and bool(np.ptp(lags) < 0.5)
+    if steady and len(shown) + 2 < 0.9 * promised:
+        logging.getLogger(__name__).warning(
+            "%s may be cut short: it has %d of about %d frames", path, len(shown), promised
+        )
+    return _Timeline(len(shown), steady)
 
 
 class Video:
@@ -110,12 +125,12 @@ class Video:
         self.rate = rate if rate > 0 else DEFAULT_RATE
 
     @cached_property
-    def _length(self) -> int:
+    def _times(self) -> _Timeline:
         file = self._path.stat()
-        return _frame_count(self._path.resolve(), (file.st_ctime_ns, file.st_size))
+        return _timeline(self._path.resolve(), (file.st_ctime_ns, file.st_size))
 
     def __len__(self) -> int:
-        return self._length
+        return self._times.length
 
     def read(self, indices: Iterable[int]) -> Iterator[Array]:
         capture, grabbed = _capture(self._path), -1
@@ -127,7 +142,7 @@ class Video:
                 "or for OpenCV 4.7 and later as gray16le"
             )
         for index in indices:
-            if index - grabbed > self.SEEK_BEYOND:
+            if index - grabbed > self.SEEK_BEYOND and self._times.steady:
                 capture.set(cv2.CAP_PROP_POS_FRAMES, index)
                 grabbed = index - 1
             reached = all(capture.grab() for _ in range(index - grabbed))

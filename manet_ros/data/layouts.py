@@ -6,14 +6,15 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from manet_ros.config import MODALITIES
+from manet_ros.config import MODALITIES, rgb_first
 from manet_ros.data.annotations import read_boxes
 from manet_ros.data.cameras import VIDEO_SUFFIXES, Camera, entries, images_in, open_camera
 from manet_ros.data.sequence import Sequence
 
+_log = logging.getLogger(__name__)
 CAMERA_NAMES = {
-    "rgb": ("v", "visible", "rgb", "color", "img", "video"),
-    "thermal": ("i", "infrared", "thermal", "ir"),
+    "rgb": ("v", "visible", "rgb", "color", "img", "video", "colour"),
+    "thermal": ("i", "infrared", "thermal", "ir", "lwir", "tir"),
 }
 TRUTH_NAMES = (
     ("gtot", ("groundtruth_v", "groundtruth_i")),
@@ -32,7 +33,7 @@ def camera_paths(folder: Path, modalities: Iterable[str]) -> dict[str, Path]:
         if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES
     }
     paths = {}
-    for modality in modalities:
+    for modality in rgb_first(modalities):
         if names := [name for name in CAMERA_NAMES.get(modality, (modality,)) if name in found]:
             paths[modality] = found[names[0]]
     return paths
@@ -55,7 +56,7 @@ def _open_each(paths: dict[str, Path]) -> dict[str, Camera]:
         shifts = {name: other[name] - number for name, number in one.items() if name in other}
         # One shift throughout is only another way of counting.
         if odd := [name for before, name in pairwise(shifts) if shifts[name] != shifts[before]]:
-            logging.getLogger(__name__).warning(
+            _log.warning(
                 "%s: a camera lacks a frame before %s, so the pairs are out of step",
                 next(iter(paths.values())).parent,
                 odd[0],
@@ -79,6 +80,9 @@ def open_sequence(path: Path, modalities: Iterable[str] = MODALITIES) -> Sequenc
             f"{path} is not a sequence: it has no v/ and i/, visible/ and infrared/, img/, "
             "video.mp4 or images"
         )
+    if paths and (missing := set(modalities) - paths.keys()):
+        for other in filter(_has_frames, set(entries(path)) - set(paths.values())):
+            _log.warning("%s is not used; if it is a camera, name it %s", other, min(missing))
     cameras = _open_each(paths)
     truths = {file: read_boxes(file, two_corners=layout == "gtot") for file in truth_paths}
     return Sequence(path, cameras, truths, layout)
@@ -90,10 +94,13 @@ def with_single_truth(sequence: Sequence) -> Sequence:
     return replace(sequence, truths={path: read_boxes(path)}) if path.is_file() else sequence
 
 
+def _has_frames(path: Path) -> bool:
+    return bool(images_in(path)) if path.is_dir() else path.suffix.lower() in VIDEO_SUFFIXES
+
+
 def _is_sequence(folder: Path) -> bool:
     cameras = camera_paths(folder, MODALITIES).values()
-    has_frames = any(path.is_file() or images_in(path) for path in cameras)
-    return has_frames or bool(find_truths(folder)[1])
+    return any(map(_has_frames, cameras)) or bool(find_truths(folder)[1])
 
 
 def open_dataset(path: Path, modalities: Iterable[str] = MODALITIES) -> list[Sequence]:
@@ -104,9 +111,17 @@ def open_dataset(path: Path, modalities: Iterable[str] = MODALITIES) -> list[Seq
     def search(folder: Path, depth: int) -> list[Path]:
         if _is_sequence(folder):
             return [folder]
-        inner = [child for child in entries(folder) if child.is_dir()] if depth else []
-        return [found for child in inner for found in search(child, depth - 1)]
+        inner = [child for child in entries(folder) if child.is_dir()]
+        found = [each for child in inner if depth for each in search(child, depth - 1)]
+        if not found and depth < 2 and (_has_frames(folder) or any(map(_is_sequence, inner))):
+            passed_over.append(folder)
+        return found
 
+    passed_over: list[Path] = []
     if folders := search(path, depth=2):
+        for folder in passed_over:
+            _log.warning(
+                "%s is left out: it has no truth of a known name, or lies too deep", folder
+            )
         return [open_sequence(folder, modalities) for folder in folders]
     raise ValueError(f"{path} holds no sequence folders")

@@ -1,10 +1,13 @@
 """A recording of one target: its cameras and, if it has any, its truth."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array, Size
@@ -57,10 +60,16 @@ class Sequence:
             raise ValueError(
                 f"{self.path} has no truth file to take the first box from; give a box"
             )
-        path, truth = next(iter(self.truths.items()))
+        path, truth = next(iter(self.truths)), self.opening_truth()
         if not boxes.has_area(truth[0]):
             raise ValueError(f"{path} has an empty or NaN first box")
         return truth[0]
+
+    def opening_truth(self) -> Array:
+        """The first camera's: a box for every frame, for the first alone, or for none."""
+        truth = next(iter(self.truths.values()), np.empty((0, 4)))
+        # With rows missing, nothing tells which frames the others belong to.
+        return self.full_truths()[0] if len(truth) > 1 else truth
 
     def full_truths(self) -> list[Array]:
         """Each truth with exactly a row per frame, as scoring and training need."""
@@ -82,3 +91,14 @@ class Sequence:
         streams = zip(*(camera.read(wanted) for camera in self.cameras.values()), strict=True)
         named = (zip(self.cameras, images, strict=True) for images in streams)
         return ({name: image for name, image in each if image is not None} for each in named)
+
+
+def pictures_fingerprint(sequences: Iterable[Sequence]) -> str:
+    """Of each file's size and how each camera's first begins: reading all takes too long."""
+    digest = hashlib.sha256()
+    for sequence in sequences:
+        for files in (camera.files for camera in sequence.cameras.values()):
+            digest.update(repr([file.stat().st_size for file in files]).encode())
+            with files[0].open("rb") as first:
+                digest.update(first.read(2**16))
+    return digest.hexdigest()

@@ -13,8 +13,8 @@ from tqdm import tqdm
 from manet_ros import boxes
 from manet_ros.boxes import Array
 from manet_ros.config import TrackerOptions
-from manet_ros.data.annotations import read_boxes, write_boxes
-from manet_ros.data.sequence import Sequence
+from manet_ros.data.annotations import write_boxes
+from manet_ros.data.sequence import Sequence, pictures_fingerprint
 from manet_ros.files import replacing
 from manet_ros.imaging.rig import Rig
 from manet_ros.target import Target
@@ -43,38 +43,45 @@ def track_boxes(tracker: "Tracker", sequence: Sequence, limit: int | None = None
     return np.array([t.box for t in follow(tracker, sequence, sequence.first_box, limit)])
 
 
-def check_start(sequence: Sequence, modalities: tuple[str, ...]) -> None:
-    """Raise now what tracking and scoring would raise on reaching this sequence."""
+def check_start(sequence: Sequence, rig: Rig) -> list[str]:
+    """Raise now what tracking and scoring would raise on reaching it; returns the rig's remarks."""
     sequence.full_truths()
-    frame, box = Rig(modalities).frame(next(sequence.frames())), sequence.first_box
+    images = next(sequence.frames())
+    frame, box = rig.frame(images), sequence.first_box
     try:
         boxes.first_box(box, frame.size)
     except ValueError as error:
         raise ValueError(f"{next(iter(sequence.truths))}: {error}") from None
+    return rig.remarks(images)
 
 
-def claim(folder: Path, options: TrackerOptions, tracker: "Tracker", limit: int | None) -> None:
-    """Mark a results folder as this run's, so that resuming never mixes two trackers' boxes."""
-    run = {"tracker": tracker.fingerprint(), "frames": limit}
-    path = folder / RUN_FILE
-    if path.exists() and json.loads(path.read_text())["run"] == run:
-        return
-    if path.exists() or any(folder.glob("*.txt")):
+def inputs_of(sequences: list[Sequence]) -> dict[str, str]:
+    """By name, all that each one gives the tracker."""
+    return {s.name: f"{s.first_box.tolist()} {pictures_fingerprint([s])}" for s in sequences}
+
+
+def claim(
+    folder: Path,
+    options: TrackerOptions,
+    tracker: "Tracker",
+    inputs: dict[str, str],
+    limit: int | None,
+) -> None:
+    """Mark a results folder as this run's, so that resuming never mixes in another's boxes."""
+    run, path = {"tracker": tracker.fingerprint(), "frames": limit}, folder / RUN_FILE
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    if kept.get("run") != run and (kept or any(folder.glob("*.txt"))):
         raise ValueError(f"{folder} holds the results of another run; name another folder")
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps({"run": run, "options": asdict(options)}, indent=2))
-
-
-def check_kept(folders: list[Path], sequences: list[Sequence], rig: Rig) -> None:
-    """Refuse to resume from a result that began on another box than today's truth does."""
-    for sequence in sequences:
-        kept = [path for folder in folders if (path := folder / f"{sequence.name}.txt").exists()]
-        if not kept:
-            continue
-        first = boxes.first_box(sequence.first_box, rig.frame(next(sequence.frames())).size)
-        for path in kept:
-            if not np.allclose(read_boxes(path)[0], first, atol=0.01):
-                raise ValueError(f"{path} began on another first box; delete it to track anew")
+    earlier = kept.get("inputs", {})
+    for name, given in inputs.items():
+        if earlier.get(name, given) != given and (result := folder / f"{name}.txt").exists():
+            raise ValueError(
+                f"{result} began on another first box or other pictures; delete it to track anew"
+            )
+    about = {"run": run, "options": asdict(options), "inputs": earlier | inputs}
+    if about != kept:
+        with replacing(path) as scratch:
+            scratch.write_text(json.dumps(about, indent=2))
 
 
 def run_missing(

@@ -59,10 +59,11 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[Array], None]]:
     if path.suffix.lower() not in (".mp4", ".avi", ".mkv", ".mov"):
         raise ValueError(f"{path} must end in .mp4, .avi, .mkv or .mov")
     writer = cv2.VideoWriter()
-    size = (0, 0)
+    size, written = (0, 0), 0
 
     def write(picture: Array) -> None:
-        nonlocal size
+        nonlocal size, written
+        written += 1
         if not writer.isOpened():
             size = size_of(picture)
             # MPEG-4's time base has no room for a third decimal of a high rate.
@@ -76,3 +77,10 @@ def video_writer(path: Path, rate: float) -> Iterator[Callable[[Array], None]]:
             yield write
         finally:
             writer.release()
+        if scratch.is_file() and _packets(scratch) < written:  # OpenCV raises nothing
+            raise OSError(f"{path} could not be written whole; is the disk full?")
+
+
+def _packets(video: Path) -> int:
+    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, (cv2.CAP_PROP_FORMAT, -1))
+    return sum(1 for _ in iter(capture.grab, False))

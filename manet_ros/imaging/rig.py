@@ -8,7 +8,7 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
-from manet_ros.config import CameraOptions
+from manet_ros.config import CameraOptions, rgb_first
 from manet_ros.imaging.calibration import Calibration
 from manet_ros.imaging.frame import Frame, Images, checked_image, size_of, stretch
 from manet_ros.imaging.levels import measure_levels
@@ -19,7 +19,7 @@ DEFAULTS = CameraOptions()
 
 class Rig:
     def __init__(self, modalities: tuple[str, ...], options: CameraOptions = DEFAULTS) -> None:
-        self.modalities, self._options = modalities, options
+        self.modalities, self._options = rgb_first(modalities), options
         path = options.calibration
         self.calibration = Calibration.load(Path(path).expanduser()) if path else None
         if options.thermal_low > options.thermal_high:

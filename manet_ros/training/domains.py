@@ -11,9 +11,13 @@ import numpy as np
 
 from manet_ros import boxes
 from manet_ros.boxes import Array
+from manet_ros.config import MODALITIES
 from manet_ros.data.layouts import open_dataset
 from manet_ros.data.sequence import Sequence
 from manet_ros.data.stills import is_stills, open_stills
+from manet_ros.imaging.frame import size_of
+
+_log = logging.getLogger(__name__)
 
 
 def usable_frames(sequence: Sequence) -> Array:
@@ -24,7 +28,20 @@ def usable_frames(sequence: Sequence) -> Array:
 def _point_out_inner_stills(path: Path, modalities: tuple[str, ...]) -> None:
     for inner in sorted([*path.glob("*/"), *path.glob("*/images/"), *path.glob("images/*/")]):
         if inner.is_dir() and is_stills(inner, modalities):
-            logging.getLogger(__name__).warning("%s holds stills; to use them, name it too", inner)
+            _log.warning("%s holds stills; to use them, name it too", inner)
+
+
+def _point_out_odd_cameras(domains: "Domains", modalities: tuple[str, ...]) -> None:
+    present = {name for each in (*domains.sequences, *domains.stills) for name in each.cameras}
+    for name in set(modalities) - present - set(MODALITIES):
+        _log.warning("none of the data has a %s camera", name)
+    for sequence in domains.sequences:
+        if (
+            len(sequence.cameras) > 1
+            and len(set(map(size_of, next(sequence.frames()).values()))) > 1
+        ):
+            _log.warning("%s: cameras of different sizes are taken to have one view", sequence.path)
+            return
 
 
 @dataclass(frozen=True)
@@ -51,6 +68,7 @@ class Domains:
                 raise ValueError(f"{sequence.path} has no {' or '.join(modalities)} images")
             if not usable_frames(sequence).size:
                 raise ValueError(f"{next(iter(sequence.truths))} labels the target in no frame")
+        _point_out_odd_cameras(domains, modalities)
         return domains
 
     @cached_property
@@ -99,16 +117,6 @@ class Domains:
         count = len(self.sequences)
         stills = count + rng.choice(len(self.stills), self.epoch_length - count, replace=False)
         return int(rng.permutation(np.concatenate([np.arange(count), stills]))[place])
-
-    def pictures_fingerprint(self) -> str:
-        """Of each file's size and how each camera's first begins: reading all takes too long."""
-        digest = hashlib.sha256()
-        for sequence in (*self.sequences, *self.stills):
-            for files in (camera.files for camera in sequence.cameras.values()):
-                digest.update(repr([file.stat().st_size for file in files]).encode())
-                with files[0].open("rb") as first:
-                    digest.update(first.read(2**16))
-        return digest.hexdigest()
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()

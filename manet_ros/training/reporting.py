@@ -12,6 +12,7 @@ from manet_ros.data.layouts import open_dataset
 from manet_ros.data.sequence import Sequence
 from manet_ros.evaluation.protocols import PLAIN
 from manet_ros.evaluation.running import check_start, track_boxes
+from manet_ros.imaging.rig import Rig
 from manet_ros.model.checkpoint import save_network
 from manet_ros.model.network import Network
 from manet_ros.tracking.tracker import Tracker
@@ -25,7 +26,7 @@ def open_validation(settings: TrainSettings, domains: Domains) -> list[Sequence]
     for sequence in sequences:
         if sequence.path.resolve() in trained_on:
             raise ValueError(f"{sequence.path} is in both the training and the validation data")
-        check_start(sequence, settings.modalities)
+        check_start(sequence, Rig(settings.modalities))
     return sequences
 
 

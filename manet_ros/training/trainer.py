@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from manet_ros.config import TrainSettings
+from manet_ros.data.sequence import pictures_fingerprint
 from manet_ros.model.checkpoint import set_weights
 from manet_ros.training.batches import BatchMaker
 from manet_ros.training.clips import ClipMaker
@@ -53,7 +54,7 @@ class Trainer:
         self._run = Run(
             settings,
             data=self._domains.fingerprint(),
-            pictures=self._domains.pictures_fingerprint(),
+            pictures=pictures_fingerprint([*self._domains.sequences, *self._domains.stills]),
             weights=self._network.fingerprint(),
             processes=process.count,
         )

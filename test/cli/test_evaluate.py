@@ -4,6 +4,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+from helpers import write_image
 
 from manet_ros.data.annotations import write_boxes
 
@@ -68,6 +69,24 @@ def test_a_result_from_another_first_box_is_not_resumed(manet, sequence, truth, 
     assert manet(*command) == manet(*command)
     write_boxes(sequence / "visible.txt", truth[:8])
     assert "walk.txt began on another first box" in manet(*command, fails=True)
+
+
+def test_a_result_from_other_cameras_is_not_resumed(manet, sequence, tmp_path):
+    command = ["evaluate", sequence, "--out", tmp_path / "runs", "--frames", 2]
+    thermal = (sequence / "infrared").rename(tmp_path / "aside")
+    manet(*command)
+    thermal.rename(sequence / "infrared")
+    assert "or other pictures" in manet(*command, fails=True)
+    (tmp_path / "runs/manet/seed-0/walk.txt").unlink()
+    assert manet(*command) == manet("evaluate", sequence, "--frames", 2)
+
+
+def test_what_a_run_assumes_or_ignores_is_remarked_on(manet, sequence, tmp_path, caplog):
+    write_image(sequence / "infrared/1.png", np.zeros((90, 160), np.uint8))
+    manet("evaluate", sequence, "--out", tmp_path / "runs", "--frames", 2)
+    manet("evaluate", sequence, "--results", tmp_path / "runs", "--frames", 2, "--seeds", 3)
+    sizes, options = caplog.messages
+    assert "differ in size" in sizes and "options are not used" in options
 
 
 def test_an_export_cannot_replace_the_results(manet, sequence, truth, tmp_path):

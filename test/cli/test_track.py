@@ -1,4 +1,7 @@
+import resource
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -47,6 +50,7 @@ def test_a_video_and_a_folder_with_a_typed_box(manet, sequence, frames, truth, t
         (lambda s: (s / "visible/5.jpg").touch(), [], "the frame 5 in several formats"),
         (lambda s: blank(s / "infrared/5.png"), [], "frame 5: the thermal image holds only NaN"),
         (lambda s: (s / "visible.txt").write_text("0,0,0,0"), [], "empty or NaN first box"),
+        (lambda s: (s / "visible.txt").write_text("5,5,9,9\n" * 6), [], "6 boxes for 8 frames"),
         (lambda s: s.rename(s.with_name("gone")), [], "does not exist"),
         (None, ["--box", "5,5,nan,9"], "NaN"),
         (None, ["--box", "999,5,9,9"], "outside"),
@@ -63,6 +67,22 @@ def test_bad_input_keeps_the_earlier_output(manet, sequence, tmp_path, spoil, op
         spoil(sequence)
     assert message in manet("track", sequence, "--out", out, *options, fails=True)
     assert out.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("command", ["track --out out.txt --video kept.mp4", "bag bag"])
+def test_a_full_disk_is_an_error_and_keeps_the_earlier_video(sequence, tmp_path, command):
+    (kept := tmp_path / "kept.mp4").write_text("earlier")
+    name, *options = command.split()
+    ended = subprocess.run(
+        [sys.executable, "-B", "-m", "manet_ros", name, sequence, *options],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert ended.returncode == 1 and " be written" in ended.stderr.splitlines()[-1]
+    assert "Traceback" not in ended.stderr and kept.read_text() == "earlier"
+    assert sorted(tmp_path.iterdir()) == [kept, sequence.parent]
 
 
 def test_the_truth_cannot_be_overwritten(manet, sequence):

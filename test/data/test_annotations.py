@@ -16,6 +16,7 @@ SAVED = {
     "quoted decimal commas": '"10,5",20,30,40\n11,"21,25",31,41',
     "header": "X,Y,Width,Height\n10.5,20,30,40\n11,21.25,31,41",
     "columns in another order": "frame,w,h,x,y\n1,30,40,10.5,20\n2,31,41,11,21.25",
+    "frames sorted as text": "frame,x,y,w,h\n10,11,21.25,31,41\n9,10.5,20,30,40",
     "named corners": "xmin,ymin,xmax,ymax\n10.5,20,40.5,60\n11,21.25,42,62.25",
     "named centres": "cx,cy,w,h\n25.5,40,30,40\n26.5,41.75,31,41",
     "NumPy's header": "# x1 y1 x2 y2\n# more\n10.5 20 40.5 60\n11 21.25 42 62.25",
@@ -58,6 +59,21 @@ def test_unknown_column_names_are_remarked_on(tmp_path, caplog):
     assert read_boxes(path).tolist() == [[1, 2, 3, 4]] and "taken as x,y,w,h" in caplog.text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "6,3;31,3;31,65;6,65",
+        "(6,3) (31,3) (31,65) (6,65)",
+        "6 3 31 3 6 65 31 65",
+        "6,9,25,3,31,59,12,65",
+    ],
+    ids=["CVAT's", "bracketed", "row by row", "turned"],
+)
+def test_four_corners(tmp_path, text):
+    (path := tmp_path / "truth.txt").write_text(text)
+    assert read_boxes(path).tolist() == [[6, 3, 25, 62]]
+
+
 def test_an_unlabelled_frame_keeps_its_row(tmp_path):
     (path := tmp_path / "truth.txt").write_text("1,2,3,4\nNaN,NaN,NaN,NaN\nNA,NA,NA,NA\n5,6,7,8")
     assert np.isnan(read_boxes(path)).all(axis=1).tolist() == [False, True, True, False]
@@ -73,6 +89,7 @@ def test_an_unlabelled_frame_keeps_its_row(tmp_path):
         ("car,1,2,3,4\ncar,1,2,x,4", "line 2: 3 numbers"),
         ("label,x1,y1,x2,y2\nred car,1,2,3,4", "line 2: its values do not match the header"),
         ("1,2,3,4,5", "5 numbers a row"),
+        ("1,1,216,143,15,22,1,0", "no corners of a box"),
         ("1,200\t20\t30\t40", "decimals or thousands"),
         ("10,5;20;30;40\n1.200;20;30;40", "decimals or thousands"),
         ("1,2,3,4\n#DIV/0!,2,3,4", "line 2: .#DIV/0!. is no number"),

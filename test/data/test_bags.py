@@ -102,3 +102,9 @@ def test_an_overlay_or_an_empty_topic_is_no_camera(frames, tmp_path, caplog):
     assert find_topics(bag, StreamSettings()) == {"rgb": topics[2], "thermal": topics[1]}
     assert open_recording(ReplaySettings(source=str(bag))).rate == pytest.approx(10)
     assert not caplog.text
+
+
+def test_a_depth_topic_is_no_camera(frames, tmp_path):
+    topics = ["/depth_camera/color/image", "/depth_camera/depth/image_rect_raw", "/lepton/image"]
+    bag = record(tmp_path / "bag", [(t, 5, 5, encoded(frames[0]["rgb"], "bgr8")) for t in topics])
+    assert find_topics(bag, StreamSettings()) == {"rgb": topics[0], "thermal": topics[2]}

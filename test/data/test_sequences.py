@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 from helpers import FOLDERS, write_image, write_sequence
 
@@ -32,6 +33,26 @@ def test_cameras_that_lack_different_frames_are_remarked_on(sequence, caplog):
     assert "lacks a frame before 5" in caplog.text
 
 
+def test_a_camera_of_an_unknown_name_is_remarked_on(sequence, caplog):
+    (sequence / "visible").rename(sequence / "colour")
+    (sequence / "infrared").rename(sequence / "LWIR")
+    assert list(open_sequence(sequence, ["thermal", "rgb"]).cameras) == ["rgb", "thermal"]
+    assert not caplog.text
+    (sequence / "LWIR").rename(sequence / "heat")
+    assert list(open_sequence(sequence).cameras) == ["rgb"]
+    assert "heat is not used; if it is a camera, name it thermal" in caplog.text
+
+
+def test_folders_that_a_dataset_leaves_out_are_remarked_on(sequence, caplog):
+    dataset, picture = sequence.parent, np.zeros((8, 8), np.uint8)
+    for name in ("flat/1.png", "too/far/down/img/1.png"):
+        write_image(dataset / name, picture)
+    (dataset / "notes").mkdir()
+    assert [each.name for each in open_dataset(dataset)] == ["walk"]
+    named = [message.split(" is left out")[0] for message in caplog.messages]
+    assert named == [str(dataset / "flat"), str(dataset / "too/far")]
+
+
 def test_letter_case_does_not_matter(sequence):
     for path in list(sequence.iterdir()):
         path.rename(path.with_name(path.name.upper()))
@@ -49,6 +70,23 @@ def test_a_video_is_counted_and_sought_exactly(tmp_path):
     assert [image.mean() for image in camera.read([2, 3, 70, 83])] == [
         every[i] for i in (2, 3, 70, 83)
     ]
+
+
+def test_a_video_of_an_unsteady_rate_is_sought_exactly(tmp_path):
+    first, *rest = (PIL.Image.new("RGB", (32, 32), (level,) * 3) for level in range(100))
+    durations = [20] * 50 + [100] * 50
+    first.save(tmp_path / "a.png", save_all=True, append_images=rest, duration=durations)
+    wanted = [0, 40, 80]
+    assert [image.mean() for image in open_camera(tmp_path / "a.png").read(wanted)] == wanted
+
+
+def test_a_video_that_was_cut_short_is_remarked_on(tmp_path, frames, caplog):
+    with video_writer(path := tmp_path / "walk.avi", 30) as write:
+        for images in frames[:60]:
+            write(images["rgb"])
+    assert len(open_camera(path)) == 60 and not caplog.text
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert f"it has {len(open_camera(path))} of about 60 frames" in caplog.text
 
 
 def test_a_video_can_have_a_measured_rate(tmp_path):

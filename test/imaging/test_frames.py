@@ -192,3 +192,9 @@ def test_a_ray_is_undistorted_and_follows_binning(model):
     assert Lens.of(info, rectified=True).ray(np.array([820, 240]), (640, 480)) == pytest.approx(
         [0.5**0.5, 0, 0.5**0.5]
     )
+
+
+def test_boxes_are_in_rgb_pixels_whichever_camera_a_model_names_first():
+    images = {"thermal": np.zeros((30, 40), np.uint8), "rgb": np.zeros((60, 80, 3), np.uint8)}
+    frame = Rig(("thermal", "rgb")).frame(images)
+    assert (frame.reference, frame.size) == ("rgb", (80, 60))

@@ -208,6 +208,15 @@ def test_clips_never_take_a_template_from_an_absent_target(material):
     assert ((centres > 0) & (centres < 1)).all()
 
 
+def test_recordings_alone_make_clips_and_odd_cameras_are_remarked_on(sequence, caplog):
+    write_image(sequence / "infrared/1.png", texture(0, (160, 90)))
+    domains = Domains.open((str(sequence),), ("rgb", "thermal", "depht"), 1)
+    unknown, sizes = caplog.messages
+    assert "has a depht camera" in unknown and "taken to have one view" in sizes
+    clips = ClipMaker(domains, load_network("auto", ""), TrainSettings(batch_clips=12))(0)
+    assert len(clips.boxes) == 12 * FRAMES and clips.boxes.isfinite().all()
+
+
 def test_some_crops_are_aimed_at_another_object_of_the_same_picture(tmp_path):
     picture = np.full((200, 600, 3), 255, np.uint8)
     picture[90:110, 50:70] = picture[90:110, 530:550] = 0
