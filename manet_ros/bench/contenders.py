@@ -33,11 +33,11 @@ class Contender:
 def manet(options: TrackerOptions, threads: int | None = None) -> Contender:
     if threads:
         cv2.setNumThreads(threads)
-    tracker = new_tracker(options, threads)
+    tracker = new_tracker(options, threads)  # loads torch, which a baseline's memory must lack
     tracker.warm_up()
     return Contender(
         f"{tracker.preset} ({tracker.device})",
-        import_torch().get_num_threads(),  # here, so that a baseline's memory lacks it
+        import_torch().get_num_threads(),
         str(tracker.dtype).removeprefix("torch."),
         lambda box, images: tracker.initialize(box, **images),
         lambda images: tracker.update(**images),

@@ -117,6 +117,10 @@ def read_boxes(path: Path, two_corners: bool = False, round_corners: bool = Fals
     header, table = read_table(path)
     if not table.size:
         raise ValueError(f"{path} holds no boxes")
+    if len(header) > table.shape[1] and (columns := box_columns(header)):
+        if max(columns.values()) >= table.shape[1]:
+            raise ValueError(f"{path}: its header names a column that has no values")
+        header = header[: table.shape[1]]
     if len(header) == table.shape[1] and "frame" in header:
         table = table[table[:, header.index("frame")].argsort(kind="stable")]
     if len(header) == table.shape[1] and (columns := box_columns(header)):

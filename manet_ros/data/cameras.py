@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -85,33 +85,35 @@ def _capture(path: Path, *options: int) -> cv2.VideoCapture:
     return capture
 
 
-class _Timeline(NamedTuple):
-    length: int
-    steady: bool
-    """OpenCV seeks by time, which finds a frame only where all last equally long."""
+def _times(capture: cv2.VideoCapture) -> list[float]:
+    """Of the frames that are left, in milliseconds."""
+    return sorted(capture.get(cv2.CAP_PROP_POS_MSEC) for _ in iter(capture.grab, False))
+
+
+def _is_steady(path: Path) -> bool:
+    """Whether all frames last equally long. OpenCV seeks by time, and finds no others."""
+    capture, times = _capture(path), _times(_capture(path, cv2.CAP_PROP_FORMAT, -1))
+    if not any(times):  # OpenCV 4.6 tells only those of decoded frames
+        times = _times(_capture(path))
+    lags = np.multiply(times, capture.get(cv2.CAP_PROP_FPS) / 1000) - np.arange(len(times))
+    return bool(np.ptp(lags) < 0.5)
 
 
 @lru_cache
-def _timeline(path: Path, revision: tuple[int, int]) -> _Timeline:
+def _frame_count(path: Path, revision: tuple[int, int]) -> int:
     """Kept until the file changes, since a video with many targets is linked to as often."""
-
-    def times(capture: cv2.VideoCapture) -> list[float]:
-        return sorted(capture.get(cv2.CAP_PROP_POS_MSEC) for _ in iter(capture.grab, False))
-
     # Headers only estimate the count, and packets are counted without decoding. A trimmed video
     # has packets that are never shown, so disagreement is settled by decoding.
-    shown, capture = times(_capture(path, cv2.CAP_PROP_FORMAT, -1)), _capture(path)
-    rate, promised = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-    capture.set(cv2.CAP_PROP_POS_FRAMES, max(len(shown) - 1, 0))
-    if len(times(capture)) != 1:
-        shown = times(_capture(path))
-    lags = np.multiply(shown, rate / 1000) - np.arange(len(shown))
-    steady = len(shown) > 0 and bool(np.ptp(lags) < 0.5)
-    if steady and len(shown) + 2 < 0.9 * promised:
+    count, capture = len(_times(_capture(path, cv2.CAP_PROP_FORMAT, -1))), _capture(path)
+    promised = capture.get(cv2.CAP_PROP_FRAME_COUNT)
+    capture.set(cv2.CAP_PROP_POS_FRAMES, max(count - 1, 0))
+    if len(_times(capture)) != 1:
+        count = len(_times(_capture(path)))
+    if 0 < count < 0.9 * promised - 2 and _is_steady(path):
         logging.getLogger(__name__).warning(
-            "%s may be cut short: it has %d of about %d frames", path, len(shown), promised
+            "%s may be cut short: it has %d of about %d frames", path, count, promised
         )
-    return _Timeline(len(shown), steady)
+    return count
 
 
 class Video:
@@ -125,12 +127,16 @@ class Video:
         self.rate = rate if rate > 0 else DEFAULT_RATE
 
     @cached_property
-    def _times(self) -> _Timeline:
+    def _length(self) -> int:
         file = self._path.stat()
-        return _timeline(self._path.resolve(), (file.st_ctime_ns, file.st_size))
+        return _frame_count(self._path.resolve(), (file.st_ctime_ns, file.st_size))
 
     def __len__(self) -> int:
-        return self._times.length
+        return self._length
+
+    @cached_property
+    def _seekable(self) -> bool:
+        return _is_steady(self._path)
 
     def read(self, indices: Iterable[int]) -> Iterator[Array]:
         capture, grabbed = _capture(self._path), -1
@@ -142,7 +148,7 @@ class Video:
                 "or for OpenCV 4.7 and later as gray16le"
             )
         for index in indices:
-            if index - grabbed > self.SEEK_BEYOND and self._times.steady:
+            if index - grabbed > self.SEEK_BEYOND and self._seekable:
                 capture.set(cv2.CAP_PROP_POS_FRAMES, index)
                 grabbed = index - 1
             reached = all(capture.grab() for _ in range(index - grabbed))

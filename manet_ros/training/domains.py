@@ -35,11 +35,8 @@ def _point_out_odd_cameras(domains: "Domains", modalities: tuple[str, ...]) -> N
     present = {name for each in (*domains.sequences, *domains.stills) for name in each.cameras}
     for name in set(modalities) - present - set(MODALITIES):
         _log.warning("none of the data has a %s camera", name)
-    for sequence in domains.sequences:
-        if (
-            len(sequence.cameras) > 1
-            and len(set(map(size_of, next(sequence.frames()).values()))) > 1
-        ):
+    for sequence in (each for each in domains.sequences if len(each.cameras) > 1):
+        if set(map(size_of, next(sequence.frames()).values())) != {sequence.size}:
             _log.warning("%s: cameras of different sizes are taken to have one view", sequence.path)
             return
 

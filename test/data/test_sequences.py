@@ -117,7 +117,9 @@ def test_sixteen_bits_survive(tmp_path):
     assert np.array_equal(next(open_sequence(tmp_path).frames())["thermal"], raw)
 
 
-@pytest.mark.skipif(not hasattr(cv2, "VIDEOWRITER_PROP_DEPTH"), reason="needs OpenCV 4.7")
+@pytest.mark.skipif(
+    (cv2.getVersionMajor(), cv2.getVersionMinor()) < (4, 7), reason="needs OpenCV 4.7"
+)
 def test_sixteen_bits_survive_in_a_video_even_for_training(tmp_path):
     raw = (7900 + np.arange(3 * 16 * 16).reshape(3, 16, 16)).astype(np.uint16)
     deep = [cv2.VIDEOWRITER_PROP_DEPTH, cv2.CV_16U, cv2.VIDEOWRITER_PROP_IS_COLOR, 0]
