@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>manet_ros</name>
-  <version>0.11.1</version>
+  <version>0.12.0</version>
   <description>RGB + thermal object tracking with MANet</description>
   <maintainer email="maintainers@example.org">The manet_ros maintainers</maintainer>
   <license>MIT</license>

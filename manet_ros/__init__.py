@@ -7,7 +7,7 @@ from manet_ros.target import State, Target
 
 # colcon generates manet_ros.msg and manet_ros.srv in another folder of the same name.
 __path__ = pkgutil.extend_path(__path__, __name__)
-__version__ = "0.11.1"
+__version__ = "0.12.0"
 __all__ = ["State", "Target", "Tracker"]
 
 if TYPE_CHECKING:

@@ -4,6 +4,9 @@ data:
   - data/davis
   - data/jhmdb
   - data/mot
+  - data/ucf-sports
+  - data/halmstad-thermal
+  - data/halmstad-visible
   - data/coco-people
   - data/duts
   - data/hit-uav

@@ -38,8 +38,11 @@ STRAYING = 0.6
 """Calm that is lost for each target size off course."""
 CALM_ALONE = 0.9
 """Needed for a close look while the other camera is blind."""
-TAKING_OVER = 0.25
-"""By another camera's templates, most targets get this chance, and little background does."""
+TAKING_OVER = (0.1, 0.25)
+"""The chance by another camera's templates: while TRACKING, and after a miss.
+
+On real pairs, 81% and 63% of the targets get so much, and 7% and 2% of the background.
+"""
 ALARMING = 0.6
 """A close look that is less calm is done again on the whole search region."""
 
@@ -71,7 +74,7 @@ class HeadProposer:
 
     def propose(self, frame: Frame, expected: Array, doubt: Doubt) -> Proposal:
         if not (doubt.lost or any(name in self._templates for name in frame.images)):
-            self._take_over(frame, expected)
+            self._take_over(frame, expected, TAKING_OVER[doubt.missed])
         settings, templates = self._settings, self._templates.of(tuple(frame.images), doubt.missed)
         bar = max(settings.close_above, 0 if self._sight.seeing(frame).all() else CALM_ALONE)
         calm = self._calm > bar and not (doubt.missed or self._neighbour)
@@ -171,12 +174,12 @@ class HeadProposer:
             self._templates.renew(view, box)
             self._template_age = 0
 
-    def _take_over(self, frame: Frame, expected: Array) -> None:
+    def _take_over(self, frame: Frame, expected: Array, bar: float) -> None:
         """With no frame in common, a new camera starts if borrowed templates see the target too."""
         templates = self._templates.of(tuple(frame.images), missed=True)
         seen = Opinions.of(view := self._encoder.look(frame, expected, templates))
         there = boxes.overlap(seen.boxes, expected) > SAME_OBJECT
-        if (seen.chances * there).sum(axis=1).min() > TAKING_OVER:
+        if (seen.chances * there).sum(axis=1).min() > bar:
             self._start(view, expected)
 
     def _start(self, view: View, box: Array) -> None:
