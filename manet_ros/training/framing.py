@@ -43,9 +43,9 @@ class Framing:
 
     def end_picture(self, crop: Array, around: Array) -> None:
         left, top, right, bottom = edges(self.box(around), crop)
-        beyond = np.s_[:, :left], np.s_[:top], np.s_[:, right:], np.s_[bottom:]
+        beyond = crop[:, :left], crop[:top], crop[:, right:], crop[bottom:]
         for part in compress(beyond, self.lost):
-            crop[part] = GREY
+            part[:] = GREY
 
 
 def _grown(box: Array, sides: Array) -> Array:
@@ -56,7 +56,7 @@ def _grown(box: Array, sides: Array) -> Array:
 def surrounded(rng: np.random.Generator, crop: Array, picture: Array, backdrop: Array) -> Array:
     """The crop with a backdrop wherever it reaches beyond the box of its picture."""
     left, top, right, bottom = edges(_grown(picture, -1.5 / np.tile(picture[2:], 2)), crop)
-    whole = np.roll(backdrop, rng.integers(len(crop), size=2), axis=(0, 1))
+    whole = np.roll(backdrop, rng.integers(len(crop), size=2).tolist(), axis=(0, 1))
     whole[top:bottom, left:right] = crop[top:bottom, left:right]
     return whole
 
